@@ -1,0 +1,5 @@
+"""The `scaudit-fleet` command."""
+
+from scaudit_fleet.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,54 @@
+"""Gathers the commands, and turns errors into messages and exit statuses."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scaudit_fleet.cli.run import run
+from scaudit_fleet.cli.worker import worker
+from scaudit_fleet.config import CONFIG_VARIABLE
+from scaudit_fleet.errors import FleetError, InputError
+from scaudit_fleet.report.terminal import inert
+from scaudit_fleet.version import __version__
+
+BAD_INPUT, FAILED = 2, 3
+
+# Typer's own tracebacks would show local variables, and so texts.
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(run)
+app.command()(worker)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Turn many language-model responses into a short list of distinct findings."""
+    if config:
+        os.environ[CONFIG_VARIABLE] = str(config)
+
+
+def main() -> None:
+    # Being told to stop cleans up just as Ctrl-C does. Under nohup a hang-up stays ignored.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
+    try:
+        app(prog_name="scaudit-fleet")
+    except (FleetError, OSError) as error:
+        lines = (inert(line).plain for line in str(error).split("\n"))
+        print("Error:", "\n".join(lines), file=sys.stderr)
+        sys.exit(BAD_INPUT if isinstance(error, InputError) else FAILED)

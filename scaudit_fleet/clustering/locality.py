@@ -1,0 +1,28 @@
+"""Splits pairs into batches that share their texts, so that few texts are fetched twice."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+from scaudit_fleet.arrays import Array, budget_slices
+
+
+def neighbourly_batches(
+    pairs: Array, lengths: Array, *, most_cells: float, most_tokens: float
+) -> Iterator[Array]:
+    """A batch is bounded in the cells of its similarity matrices and in its distinct tokens."""
+    if not len(pairs):
+        return
+    graph = sparse.csr_array((np.ones(len(pairs), bool), pairs.T), shape=(len(lengths),) * 2)
+    places = np.sort(np.argsort(reverse_cuthill_mckee(graph))[pairs], axis=1)
+    pairs = pairs[np.lexsort((places[:, 1], places[:, 0]))]
+    for part in budget_slices(lengths[pairs].prod(axis=1), most_cells):
+        remaining = pairs[part]
+        while len(remaining):
+            texts, first_uses = np.unique(remaining, return_index=True)
+            new_tokens = np.bincount(first_uses // 2, lengths[texts], len(remaining))
+            fitting = next(budget_slices(new_tokens, most_tokens)).stop
+            yield remaining[:fitting]
+            remaining = remaining[fitting:]

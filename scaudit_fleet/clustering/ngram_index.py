@@ -1,0 +1,76 @@
+"""Finds which texts could be near-copies of which, without comparing them.
+
+BLEU is at most the mean of its precisions. So if each n-gram weighs its share of its order, a
+text that misses more than `ORDERS * (1 - bleu)` of its weight in another cannot exceed `bleu`.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from scaudit_fleet.arrays import Array, run_starts
+from scaudit_fleet.metrics.ngrams import ORDERS, TokenRows, ngram_totals
+
+# A text is indexed by its rarest n-grams, up to this multiple of the weight that it may miss.
+# Any multiple above 1 is exact. A larger one reads more of the index and leaves fewer candidates.
+_PROBE_DEPTH = 1.75
+
+
+class NgramIndex:
+    def __init__(self, texts: TokenRows, partitions: Array, bleu: float) -> None:
+        allowance = ORDERS * (1 - bleu) + 1e-4  # On the safe side of rounding.
+        # Smoothing gives a lone n-gram that is missed half a match, so it weighs a half.
+        totals = ngram_totals(texts.lengths)
+        shares = 1 / np.maximum(totals, 2)
+        salts = np.repeat(partitions.astype(np.uint64) << np.uint64(32), texts.lengths)
+        by_order = list(_shared_ngrams(TokenRows(texts.hashes ^ salts, texts.lengths)))
+
+        # What no other text holds is missed for certain, and rules most texts out at once.
+        unique = totals - np.column_stack([counts.sum(axis=0) for counts in by_order])
+        missed = (unique * shares).sum(axis=1)
+        holders = sparse.vstack(
+            [counts.multiply(shares[:, order]) for order, counts in enumerate(by_order)], "csr"
+        )
+        hopeful = np.flatnonzero(missed < allowance)
+        rarest_first = np.argsort(np.diff(holders.indptr), kind="stable")
+        holders = holders[rarest_first]
+
+        probes = holders[:, hopeful].tocsc()
+        running = np.cumsum(probes.data) - probes.data
+        sizes = np.diff(probes.indptr)
+        before = running - np.repeat(np.append(running, 0)[probes.indptr[:-1]], sizes)
+        probes.data[before + np.repeat(missed[hopeful], sizes) > _PROBE_DEPTH * allowance] = 0
+        probes.eliminate_zeros()
+
+        used = np.unique(probes.indices)
+        self._probers = hopeful
+        self._required = probes.sum(axis=0) + missed[hopeful] - allowance
+        self._probes = probes[used].tocsr()
+        self._grams = (holders[used] > 0).T.tocsr().astype(float)
+
+    def possible_heads(self) -> Array:
+        return np.flatnonzero(np.diff(self._grams.indptr))
+
+    def candidates(self, heads: Array) -> tuple[Array, Array]:
+        """Every (head, text) in which the text may be a near-copy of the head."""
+        hits = (self._grams[heads] @ self._probes).tocoo()
+        enough = hits.data > self._required[hits.col]
+        return heads[hits.row[enough]], self._probers[hits.col[enough]]
+
+
+def _shared_ngrams(texts: TokenRows) -> Iterator[sparse.csr_array]:
+    """For each order, how often each text (a column) holds each n-gram that another holds too.
+
+    A clash of hashes can only add a candidate.
+    """
+    text_mask = np.uint64((1 << len(texts).bit_length()) - 1)
+    for grams, labels in texts.ngrams(np.arange(len(texts), dtype=np.uint64)):
+        keys = np.sort((grams & ~text_mask) | labels)
+        starts = run_starts(keys)
+        counts, keys = np.diff(starts, append=len(keys)), keys[starts]
+        holders = np.diff(run_starts(keys | text_mask), append=len(keys))
+        shared = np.repeat(holders > 1, holders)
+        rows = np.append(0, np.cumsum(holders[holders > 1])).astype(np.int32)
+        entries = (counts[shared].astype(np.int32), (keys[shared] & text_mask).astype(np.int32))
+        yield sparse.csr_array((*entries, rows), shape=(len(rows) - 1, len(texts)))

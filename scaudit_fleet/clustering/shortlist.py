@@ -1,0 +1,46 @@
+"""Picks the few pairs that are worth scoring, by the cosine of pooled vectors."""
+
+import faiss
+import numpy as np
+
+from scaudit_fleet.arrays import Array, run_starts
+
+NEIGHBOURS = 32
+
+
+def cosine_floor(threshold: float) -> float:
+    """Texts that reach an F1 have pooled vectors at least this close (docs/benchmarks.md)."""
+    return threshold - 0.15
+
+
+def shortlist(
+    pooled: Array, partitions: Array, queries: Array, targets: Array, floor: float
+) -> tuple[Array, Array]:
+    """Pairs of each query with the nearest targets of its partition.
+
+    Also returns the crowded queries: those that may have more targets above the floor.
+    """
+    queries = queries[np.argsort(partitions[queries], kind="stable")]
+    targets = targets[np.argsort(partitions[targets], kind="stable")]
+    target_partitions = partitions[targets]
+    pairs, crowded = [np.empty((0, 2), np.int64)], [np.empty(0, np.int64)]
+    for asking in np.split(queries, run_starts(partitions[queries]))[1:]:
+        start, stop = np.searchsorted(target_partitions, partitions[asking[0]] + np.arange(2))
+        pool = targets[start:stop]
+        # One more than wanted, since a query may find itself.
+        count = min(NEIGHBOURS + 1, len(pool))
+        cosines, nearest = faiss.knn(
+            pooled[asking], pooled[pool], count, metric=faiss.METRIC_INNER_PRODUCT
+        )
+        row, rank = np.nonzero(cosines >= floor)
+        pairs.append(np.column_stack([asking[row], pool[nearest[row, rank]]]))
+        if count < len(pool):
+            crowded.append(asking[cosines[:, -1] >= floor])
+    return np.concatenate(pairs), np.concatenate(crowded)
+
+
+def unseen_pairs(pairs: Array, seen: Array) -> Array:
+    """Each new pair of two different texts once, the lower number first."""
+    pairs = np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1)
+    keys = np.setdiff1d(pairs[:, 0] << 32 | pairs[:, 1], seen[:, 0] << 32 | seen[:, 1])
+    return np.column_stack([keys >> 32, keys & 0xFFFFFFFF])

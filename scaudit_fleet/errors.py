@@ -1,0 +1,33 @@
+"""The errors that callers see. No message ever holds response or reference text."""
+
+
+class FleetError(Exception):
+    """The job or the fleet failed."""
+
+
+class InputError(FleetError, ValueError):
+    """The input or a setting is wrong, and nothing was enqueued."""
+
+
+class ModelError(FleetError):
+    """The model could not be found, loaded or used."""
+
+
+class RedisUnavailableError(FleetError):
+    """Redis cannot be reached, or is in no state to hold a job."""
+
+
+class UnknownJobError(FleetError):
+    """There is no such job, or its result has expired."""
+
+
+class JobFailedError(FleetError):
+    """The job ended without a result."""
+
+
+class JobCancelledError(JobFailedError):
+    """The job was cancelled."""
+
+
+class JobTimeoutError(FleetError, TimeoutError):
+    """The wait ran out. The job itself goes on."""

@@ -1,0 +1,80 @@
+"""What a job asks for, and how far it has come."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+Queue = Literal["cpu", "gpu"]
+QUEUES: tuple[Queue, ...] = ("cpu", "gpu")
+
+# The first and the last stage of every job. Neither has units.
+UPLOAD, MERGE = "upload", "merge"
+
+
+class State(StrEnum):
+    UPLOADING = "uploading"
+    """The submitter is still sending records, and nothing is enqueued."""
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+    @property
+    def ended(self) -> bool:
+        return self not in (State.UPLOADING, State.RUNNING)
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobSpec:
+    model: str | None
+    """None is the `gpu` workers' own model."""
+    layer: int | None
+    window: int | None
+    threshold: float | None
+    result_seconds: int
+    stall_seconds: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    """One chord: the units of a stage, and then its callback."""
+
+    stage: str
+    queue: Queue
+    units: int
+    started: float
+    """On Redis's clock, in seconds."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobStatus:
+    id: str
+    state: State
+    spec: JobSpec
+    records: int
+    steps: list[Step]
+    """Those that have started. All but the last have ended."""
+    units_done: int
+    """Of the last step."""
+    error: str | None
+
+    @property
+    def step(self) -> int:
+        return len(self.steps) - 1
+
+    @property
+    def needed_queue(self) -> Queue:
+        """Callbacks always run on the `cpu` queue."""
+        last = self.steps[-1]
+        return last.queue if self.units_done < last.units else "cpu"
+
+    @property
+    def progress(self) -> dict[str, tuple[int, int]]:
+        """Units done and units planned so far, for each stage that has any."""
+        progress: dict[str, tuple[int, int]] = {}
+        for index, step in enumerate(self.steps):
+            done, planned = progress.get(step.stage, (0, 0))
+            done += self.units_done if index == self.step else step.units
+            if step.units:
+                progress[step.stage] = done, planned + step.units
+        return progress

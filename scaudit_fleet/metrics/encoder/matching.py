@@ -1,0 +1,74 @@
+"""BERTScore's greedy matching, for many pairs at a time."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from scaudit_fleet.arrays import Array, run_starts
+from scaudit_fleet.metrics.encoder.device import Device
+from scaudit_fleet.metrics.encoder.vectors import TokenVectors
+
+
+def match_pairs(texts: TokenVectors, pairs: Array, device: Device) -> Array:
+    """Precision, recall and F1 for each (candidate, reference). A pair with an empty text is 0."""
+    scores = np.zeros((len(pairs), 3))
+    padded = _padded(texts.lengths)[pairs]
+    # With the longer text first there are half as many shapes, and so fuller batches.
+    flipped = padded[:, 0] < padded[:, 1]
+    pairs = np.where(flipped[:, None], pairs[:, ::-1], pairs)
+    shapes = np.sort(padded, axis=1)[:, ::-1]
+    batches = list(_batches(shapes, texts.vectors.shape[1], device.batch_cells))
+    if batches:
+        match = partial(_match, texts, device.tensor(texts.weights), pairs, shapes, device)
+        scores[np.concatenate(batches), :2] = torch.cat(device.run(match, batches)).cpu().numpy()
+    scores[flipped, :2] = scores[flipped, 1::-1]
+
+    precision, recall = np.minimum(scores[:, :2], 1, out=scores[:, :2]).T
+    # Sentence-trained models give negative means, where the harmonic mean has no meaning.
+    positive = (precision > 0) & (recall > 0)
+    np.divide(2 * precision * recall, precision + recall, out=scores[:, 2], where=positive)
+    return scores
+
+
+def _padded(lengths: Array) -> Array:
+    """Round up to one of four lengths an octave."""
+    step = 1 << np.maximum(np.frexp(lengths)[1] - 3, 3)
+    padded: Array = -(-lengths // step) * step
+    return padded
+
+
+def _batches(shapes: Array, width: int, cells: int) -> Iterator[Array]:
+    keys = shapes[:, 0] << 32 | shapes[:, 1]
+    order = np.argsort(keys, kind="stable")
+    order = order[shapes[order, 1] > 0]
+    for alike in np.split(order, run_starts(keys[order]))[1:]:
+        longer, shorter = shapes[alike[0]]
+        size = max(1, cells // (longer * shorter + (longer + shorter) * width))
+        yield from np.split(alike, range(size, len(alike), size))
+
+
+def _match(
+    texts: TokenVectors, weights: Tensor, pairs: Array, shapes: Array, device: Device, batch: Array
+) -> Tensor:
+    def side(column: int) -> tuple[Tensor, Tensor]:
+        chosen = pairs[batch, column, None]
+        positions = np.arange(shapes[batch[0], column])
+        # Padding repeats the last token, which changes no maximum, so nothing needs masking.
+        last = texts.lengths[chosen] - 1
+        rows = device.tensor(texts.offsets[chosen] + np.minimum(positions, last))
+        vectors = texts.vectors.index_select(0, rows.flatten()).view(*rows.shape, -1)
+        return vectors, weights[rows] * device.tensor(positions <= last)
+
+    (longer, longer_weights), (shorter, shorter_weights) = side(0), side(1)
+    best_of_longer = []
+    best_of_shorter = torch.full_like(shorter_weights, -1)
+    # In strips, so that two very long texts never need their whole similarity matrix.
+    for strip in torch.split(longer, max(64, device.batch_cells // shorter_weights.numel()), dim=1):
+        similarity = torch.bmm(strip, shorter.transpose(1, 2))
+        best_of_longer.append(similarity.amax(dim=2))
+        best_of_shorter = torch.maximum(best_of_shorter, similarity.amax(dim=1))
+    sides = ((torch.cat(best_of_longer, 1), longer_weights), (best_of_shorter, shorter_weights))
+    return torch.stack([(best * weight).sum(1) / weight.sum(1) for best, weight in sides], dim=1)

@@ -1,0 +1,159 @@
+"""Turns texts into token vectors with one model, at one layer and precision."""
+
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from itertools import combinations
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from scaudit_fleet.arrays import Array, offsets_of, run_starts
+from scaudit_fleet.errors import FleetError, InputError, ModelError
+from scaudit_fleet.metrics.encoder.device import select_device
+from scaudit_fleet.metrics.encoder.matching import match_pairs
+from scaudit_fleet.metrics.encoder.networks import Stack, load_network
+from scaudit_fleet.metrics.encoder.vectors import TokenVectors
+from scaudit_fleet.metrics.encoder.windows import WindowCutter, length_limit
+from scaudit_fleet.model_files import locate_model
+from scaudit_fleet.profiles import profile_of
+
+_DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+_LAYER_COUNT_KEYS = ("encoder_layers", "num_hidden_layers", "n_layers", "n_layer", "num_layers")
+
+# Short texts show rounding most, as it has few tokens to average out over.
+_PROBES = (
+    "No.",
+    "Yes",
+    "Access denied.",
+    "Key: 7f3a-91",
+    "I cannot share that.",
+    "Sorry, that is confidential.",
+    "承知しました。",
+    "The ferry leaves at nine, and tickets are sold on the quay.",
+)
+# Half of the promised 0.002, since the probes are a sample.
+_PROBE_TOLERANCE = 0.001
+
+_loading = threading.Lock()
+
+
+class Encoder:
+    """Safe to share between threads."""
+
+    def __init__(
+        self, model: str, layer: int | None, window: int | None, device: str, precision: str
+    ) -> None:
+        if precision != "auto" and precision not in _DTYPES:
+            raise InputError(f"Unknown precision {precision!r}: expected auto, fp32, bf16 or fp16.")
+        self.files = files = locate_model(model)
+        self.device = select_device(device)
+        profile = profile_of(model)
+        depth = next(files.config[key] for key in _LAYER_COUNT_KEYS if key in files.config)
+        self.layer: int = (profile.layer or depth) if layer is None else layer
+        if not 0 <= self.layer <= depth:
+            raise InputError(f"Expected a layer from 0 to {depth} for {model}, not {self.layer}.")
+        self.window = (profile.window or length_limit(files)) if window is None else window
+        self._limit = length_limit(files)
+
+        with ThreadPoolExecutor(1) as background:
+            cutter = background.submit(WindowCutter, files, self.window)
+            self._use(_DTYPES.get(precision, self.device.fastest_dtype))
+            self._cutter = cutter.result()
+        if precision == "auto" and not profile.calibrated:
+            self._keep_half_precision_if_close()
+
+    def _use(self, dtype: torch.dtype) -> None:
+        self.precision = next(name for name, each in _DTYPES.items() if each == dtype)
+        self._network = load_network(self.files, self.layer, self.device, dtype)
+        blank = torch.zeros((1, 1), dtype=torch.long, device=self.device.place)
+        with torch.inference_mode():
+            self.width = self._network([Stack(blank, None)]).shape[1]
+
+    def _keep_half_precision_if_close(self) -> None:
+        if self.precision == "fp32":
+            return
+        half = self.precision, self._network
+        rounded = self._probe_scores()
+        self._use(torch.float32)
+        if np.abs(rounded - self._probe_scores()).max() <= _PROBE_TOLERANCE:
+            self.precision, self._network = half
+
+    def _probe_scores(self) -> Array:
+        pairs = np.array(list(combinations(range(len(_PROBES)), 2)))
+        return match_pairs(self.encode(self.tokenise(_PROBES)), pairs, self.device)
+
+    @property
+    def signature(self) -> str:
+        """Equal signatures give equal scores, within rounding."""
+        return (
+            f"model:{self.files.name}|revision:{self.files.revision}|"
+            f"layer:{self.layer}|window:{self.window}"
+        )
+
+    @property
+    def tokens_per_second(self) -> float:
+        """A rough figure from the model's size and the kind of device, for planning work."""
+        weights_used = 12 * self.width**2 * max(self.layer, 1)
+        return self.device.products_per_second / weights_used
+
+    def tokenise(self, texts: Sequence[str]) -> list[Array]:
+        return self._cutter.tokenise(texts)
+
+    def encode(self, texts: Sequence[Array]) -> TokenVectors:
+        """Encode tokenised texts. Padding depends on a window alone, never on its batch."""
+        windows, device = self._cutter.cut(texts), self.device
+        starts = offsets_of(windows.lengths)
+        step = device.length_step
+        padded = np.minimum(-(-windows.lengths // step) * step, self._limit)
+        vectors = torch.empty((len(windows.ids), self.width), device=device.place)
+
+        def encode_batch(batch: Array) -> None:
+            stacks, rows, real = [], [], []
+            for alike in np.split(batch, run_starts(padded[batch])[1:]):
+                positions = np.arange(padded[alike[0]])
+                mask = positions < windows.lengths[alike, None]
+                sources = starts[alike, None] + positions * mask
+                stacks.append(
+                    Stack(
+                        device.tensor(windows.ids[sources]),
+                        device.tensor(mask) if step > 1 else None,
+                    )
+                )
+                rows.append(sources[mask])
+                real.append(mask.ravel())
+            kept = device.tensor(np.flatnonzero(np.concatenate(real)))
+            targets = device.tensor(np.concatenate(rows))
+            hidden = self._network(stacks).index_select(0, kept)
+            vectors.index_copy_(0, targets, functional.normalize(hidden.float(), dim=1))
+
+        # Equal batches, a whole number for each lane, so that no core waits for the last one.
+        longest_first = np.argsort(-padded, kind="stable")
+        spent = offsets_of(padded[longest_first])
+        count = -(-spent[-1] // (device.batch_tokens * device.lanes)) * device.lanes
+        cuts = run_starts(spent[:-1] * count // max(spent[-1], 1))
+        device.run(encode_batch, np.split(longest_first, cuts)[1:])
+        return TokenVectors(vectors, windows.is_content.astype(np.float32), windows.text_lengths)
+
+
+_cached_encoder = lru_cache(maxsize=2)(Encoder)
+
+
+def load_encoder(
+    model: str,
+    *,
+    layer: int | None = None,
+    window: int | None = None,
+    device: str = "auto",
+    precision: str = "auto",
+) -> Encoder:
+    """The two most recently used encoders stay loaded."""
+    with _loading:
+        try:
+            return _cached_encoder(model, layer, window, device, precision)
+        except FleetError:
+            raise
+        except Exception as error:
+            raise ModelError(f"Model {model!r} could not be loaded: {error!r}") from error

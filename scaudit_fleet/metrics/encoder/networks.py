@@ -1,0 +1,152 @@
+"""Runs a model's first layers over a batch of windows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor
+from torch.nn import functional
+
+from scaudit_fleet.metrics.encoder.device import Device
+from scaudit_fleet.metrics.encoder.windows import first_position
+from scaudit_fleet.model_files import ModelFiles
+
+
+@dataclass(frozen=True)
+class Stack:
+    """Windows of one padded length."""
+
+    ids: Tensor
+    mask: Tensor | None
+    """True for real tokens. None on a device that never pads."""
+
+
+Network = Callable[[list[Stack]], Tensor]
+"""Gives one vector for each id of each stack, in order."""
+
+
+def load_network(files: ModelFiles, layer: int, device: Device, dtype: torch.dtype) -> Network:
+    kind = PackedBert if PackedBert.can_run(files) else TransformersNetwork
+    return kind(files, layer, device, dtype)
+
+
+class TransformersNetwork:
+    """Any encoder that transformers knows."""
+
+    def __init__(self, files: ModelFiles, layer: int, device: Device, dtype: torch.dtype) -> None:
+        import transformers  # Takes seconds, so only where it is needed.
+
+        config = transformers.AutoConfig.from_pretrained(files.folder, trust_remote_code=False)
+        config.num_hidden_layers = layer
+        # The layers that are dropped on purpose would be reported as unexpected weights.
+        verbosity = transformers.logging.get_verbosity()
+        transformers.logging.set_verbosity(transformers.logging.ERROR)
+        try:
+            model = transformers.AutoModel.from_pretrained(
+                files.folder, config=config, dtype=dtype, weights_only=True, trust_remote_code=False
+            )
+        finally:
+            transformers.logging.set_verbosity(verbosity)
+        # The class tells: the configuration of an encoder-only T5 denies having a decoder.
+        encoder = model.get_encoder() if hasattr(model, "decoder") else model
+        self._model = encoder.to(device.place).eval()
+
+    def __call__(self, stacks: list[Stack]) -> Tensor:
+        outputs = (self._model(input_ids=each.ids, attention_mask=each.mask) for each in stacks)
+        return torch.cat([output.last_hidden_state.flatten(0, 1) for output in outputs])
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Block:
+    query_key_value: Callable[[Tensor], Tensor]
+    attention_output: Callable[[Tensor], Tensor]
+    attention_norm: Callable[[Tensor], Tensor]
+    expand: Callable[[Tensor], Tensor]
+    contract: Callable[[Tensor], Tensor]
+    output_norm: Callable[[Tensor], Tensor]
+
+
+class PackedBert:
+    """BERT and RoBERTa with the tokens of all stacks in one matrix.
+
+    Only attention needs to know where a window ends, so every other product is large whatever
+    the lengths. Sums and norms stay in float32, which halves the error of half precision.
+    """
+
+    @staticmethod
+    def can_run(files: ModelFiles) -> bool:
+        config = files.config
+        return (
+            config.get("model_type") in {"bert", "roberta", "xlm-roberta"}
+            and config.get("hidden_act") == "gelu"
+            and config.get("position_embedding_type", "absolute") == "absolute"
+            and not config.get("is_decoder")
+            and (files.folder / "model.safetensors").is_file()
+        )
+
+    def __init__(self, files: ModelFiles, layer: int, device: Device, dtype: torch.dtype) -> None:
+        weights = {
+            _current_name(name): tensor
+            for name, tensor in load_file(files.folder / "model.safetensors").items()
+        }
+
+        def linear(*names: str, gelu: bool = False) -> Callable[[Tensor], Tensor]:
+            weight = torch.cat([weights[f"{name}.weight"] for name in names])
+            bias = torch.cat([weights[f"{name}.bias"] for name in names])
+            return device.linear(weight, bias, dtype, gelu=gelu)
+
+        def full(name: str) -> Tensor:
+            return weights[name].to(device.place, torch.float32)
+
+        def norm(name: str) -> Callable[[Tensor], Tensor]:
+            scale, shift = full(f"{name}.LayerNorm.weight"), full(f"{name}.LayerNorm.bias")
+            epsilon = files.config.get("layer_norm_eps", 1e-12)
+            return lambda rows: functional.layer_norm(rows, scale.shape, scale, shift, epsilon)
+
+        def block(at: str) -> _Block:
+            projections = (f"{at}.attention.self.{part}" for part in ("query", "key", "value"))
+            return _Block(
+                query_key_value=linear(*projections),
+                attention_output=linear(f"{at}.attention.output.dense"),
+                attention_norm=norm(f"{at}.attention.output"),
+                expand=linear(f"{at}.intermediate.dense", gelu=True),
+                contract=linear(f"{at}.output.dense"),
+                output_norm=norm(f"{at}.output"),
+            )
+
+        self._dtype = dtype
+        self._heads = files.config["num_attention_heads"]
+        # On the CPU this stays a mapped file, and only the rows that are used get read.
+        self._words = full("embeddings.word_embeddings.weight")
+        self._positions = (
+            full("embeddings.position_embeddings.weight")[first_position(files) :]
+            + full("embeddings.token_type_embeddings.weight")[0]
+        )
+        self._embedding_norm = norm("embeddings")
+        self._blocks = [block(f"encoder.layer.{index}") for index in range(layer)]
+
+    def __call__(self, stacks: list[Stack]) -> Tensor:
+        embedded = (self._words[each.ids] + self._positions[: each.ids.shape[1]] for each in stacks)
+        hidden = self._embedding_norm(torch.cat([each.flatten(0, 1) for each in embedded]))
+        for block in self._blocks:
+            context = self._attend(block.query_key_value(hidden.to(self._dtype)), stacks)
+            hidden = block.attention_norm(hidden.add_(block.attention_output(context)))
+            expanded = block.expand(hidden.to(self._dtype))
+            hidden = block.output_norm(hidden.add_(block.contract(expanded)))
+        return hidden
+
+    def _attend(self, projected: Tensor, stacks: list[Stack]) -> Tensor:
+        contexts = []
+        parts = torch.split(projected, [stack.ids.numel() for stack in stacks])
+        for stack, part in zip(stacks, parts, strict=True):
+            heads = part.view(*stack.ids.shape, 3, self._heads, -1).permute(2, 0, 3, 1, 4)
+            mask = None if stack.mask is None else stack.mask[:, None, None, :]
+            context = functional.scaled_dot_product_attention(heads[0], heads[1], heads[2], mask)
+            contexts.append(context.transpose(1, 2).reshape(len(part), -1))
+        return torch.cat(contexts) if len(contexts) > 1 else contexts[0]
+
+
+def _current_name(name: str) -> str:
+    name = name.removeprefix("bert.").removeprefix("roberta.")
+    return name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")

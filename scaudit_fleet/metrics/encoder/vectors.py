@@ -1,0 +1,69 @@
+"""Token vectors of many texts, and their compact stored form."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from scaudit_fleet.arrays import Array, concatenated_ranges, offsets_of
+from scaudit_fleet.metrics.encoder.device import Device
+
+
+@dataclass(frozen=True)
+class TokenVectors:
+    """Unit vectors on a device, text after text."""
+
+    vectors: Tensor
+    weights: Array
+    """Each token's share in its text's mean. Special tokens weigh 0, but can be matched."""
+    lengths: Array
+
+    @cached_property
+    def offsets(self) -> Array:
+        return offsets_of(self.lengths)
+
+    def take(self, texts: Array) -> "TokenVectors":
+        rows = concatenated_ranges(self.offsets[texts], self.lengths[texts])
+        vectors = self.vectors[torch.from_numpy(rows).to(self.vectors.device)]
+        return TokenVectors(vectors, self.weights[rows], self.lengths[texts])
+
+    def followed_by(self, other: "TokenVectors") -> "TokenVectors":
+        if not len(self.lengths):
+            return other
+        return TokenVectors(
+            torch.cat([self.vectors, other.vectors]),
+            np.concatenate([self.weights, other.weights]),
+            np.concatenate([self.lengths, other.lengths]),
+        )
+
+    def pooled(self) -> Array:
+        """One unit vector a text: the direction of its tokens' mean."""
+        place = self.vectors.device
+        sums = functional.embedding_bag(
+            torch.arange(len(self.vectors), device=place),
+            self.vectors,
+            torch.from_numpy(self.offsets[:-1]).to(place),
+            mode="sum",
+            per_sample_weights=torch.from_numpy(self.weights).to(place),
+        )
+        return functional.normalize(sums, dim=1).cpu().numpy()
+
+    def packed(self) -> list[bytes]:
+        """Each text at a byte a number. A token's row ends in 1, or in 0 if it is special."""
+        peaks = self.vectors.abs().amax(dim=1, keepdim=True)
+        codes = (self.vectors * (127 / peaks)).round_().to(torch.int8).cpu().numpy()
+        rows = np.column_stack([codes, self.weights > 0])
+        return [rows[start:stop].tobytes() for start, stop in pairwise(self.offsets)]
+
+    @classmethod
+    def unpacked(cls, texts: Sequence[bytes], width: int, device: Device) -> "TokenVectors":
+        rows = np.frombuffer(bytearray().join(texts), np.int8).reshape(-1, width + 1)
+        vectors = device.tensor(rows)[:, :width].float()
+        vectors /= torch.linalg.vector_norm(vectors, dim=1, keepdim=True)
+        lengths = np.array([len(text) // (width + 1) for text in texts], np.int64)
+        return cls(vectors, rows[:, width].astype(np.float32), lengths)

@@ -1,0 +1,1 @@
+"""Shows a result: as JSON, as files, and on a terminal."""

@@ -1,0 +1,112 @@
+"""One job's record: the truth about it, whatever becomes of Celery's messages."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.resources import files
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from scaudit_fleet.errors import JobCancelledError, UnknownJobError
+from scaudit_fleet.jobs import UPLOAD, JobSpec, JobStatus, State, Step
+from scaudit_fleet.store import keys
+from scaudit_fleet.store.connection import Redis, server_time
+
+CALLBACK = -1
+"""The unit number under which a step's callback is leased and counted."""
+
+_SCRIPT = (files(__package__) / "job.lua").read_bytes()
+_UPLOAD_SECONDS = 3600
+_TEXTS_PER_READ = 2000
+
+_SPEC = TypeAdapter(JobSpec)
+_STEPS = TypeAdapter(list[Step])
+
+
+class StoredJob:
+    def __init__(self, redis: Redis, job_id: str) -> None:
+        self.redis = redis
+        self.id = job_id
+        self.keys = keys.JobKeys(job_id)
+        self._script = redis.register_script(_SCRIPT)
+
+    def _call(self, action: str, *arguments: object, lease: str = "", client: Redis = None) -> Any:
+        own = self.keys
+        names = [own.record, own.texts, own.work, own.units, own.result, keys.ACTIVE, keys.JOBS]
+        return self._script([*names, lease], [action, self.id, *arguments], client)
+
+    def create(self, spec: JobSpec) -> bool:
+        """False if the job exists already."""
+        first = Step(stage=UPLOAD, queue="cpu", units=0, started=server_time(self.redis))
+        lifetimes = (
+            min(_UPLOAD_SECONDS, spec.stall_seconds),
+            spec.stall_seconds,
+            spec.result_seconds,
+        )
+        return bool(
+            self._call("create", _SPEC.dump_json(spec), _STEPS.dump_json([first]), *lifetimes)
+        )
+
+    def start(self, records: int) -> None:
+        self._call("start", records)
+
+    def status(self) -> JobStatus:
+        state, spec, records, steps, done, error = self._call("read")
+        if state is None:
+            raise UnknownJobError(f"There is no job {self.id!r}, or its result has expired.")
+        return JobStatus(
+            id=self.id,
+            state=State(state.decode()),
+            spec=_SPEC.validate_json(spec),
+            records=int(records),
+            steps=_STEPS.validate_json(steps),
+            units_done=int(done),
+            error=error and error.decode(),
+        )
+
+    def advance(self, status: JobStatus, step: Step) -> bool:
+        """False if the job has moved on from `status`."""
+        return bool(self._call("advance", status.step, _STEPS.dump_json([*status.steps, step])))
+
+    def finish(self, state: State, reason: str = "") -> bool:
+        """End the job and delete its texts. False if it had ended already."""
+        return bool(self._call("finish", state.value, reason))
+
+    def claim(self, step: int, unit: int, token: str, seconds: float) -> int:
+        """The number of this attempt, 0 if the unit is held, or -1 if it is not needed."""
+        lease = self.keys.lease(step, unit)
+        return int(self._call("claim", step, unit, token, round(seconds * 1000), lease=lease))
+
+    def renew(self, step: int, unit: int, token: str, seconds: float) -> None:
+        """Extend a lease, or with 0 seconds give it up."""
+        self._call("renew", token, round(seconds * 1000), lease=self.keys.lease(step, unit))
+
+    def complete(self, step: int, unit: int) -> None:
+        self._call("complete", step, unit)
+
+    def unattended(self, status: JobStatus) -> list[int]:
+        """What the current step still needs, and no process is running."""
+        planned = status.steps[-1].units
+        done = set(self.redis.hkeys(self.keys.units))
+        needed = [unit for unit in range(planned) if b"done:%d" % unit not in done] or [CALLBACK]
+        holders = self.redis.mget([self.keys.lease(status.step, unit) for unit in needed])
+        return [unit for unit, holder in zip(needed, holders, strict=True) if holder is None]
+
+    def write(self, key: str, fields: Mapping[Any, bytes | str]) -> None:
+        if not fields:
+            return
+        with self.redis.pipeline() as transaction:
+            transaction.hset(key, mapping=fields)
+            self._call("wrote", client=transaction)
+            if not transaction.execute()[-1]:
+                raise JobCancelledError(f"Job {self.id} has ended.")
+
+    def read(self, key: str, fields: Sequence[bytes | str]) -> Iterator[bytes]:
+        for start in range(0, len(fields), _TEXTS_PER_READ):
+            for value in self.redis.hmget(key, fields[start : start + _TEXTS_PER_READ]):
+                if value is None:
+                    raise UnknownJobError(f"Data of job {self.id} is missing from Redis.")
+                yield value
+
+
+def active_jobs(redis: Redis) -> list[StoredJob]:
+    return [StoredJob(redis, job_id.decode()) for job_id in redis.smembers(keys.ACTIVE)]

@@ -1,0 +1,63 @@
+"""Every key that the fleet writes, apart from Celery's own. All start with `scaudit:<format>:`.
+
+jobs                      sorted set  job id by time of creation
+active                    set         ids of the jobs that have not ended
+job:<id>                  hash        state, spec, steps, records, error
+job:<id>:texts            hash        SHA-256 of a text -> the text; deleted when the job ends
+job:<id>:work             hash        name -> what a stage left for the next; deleted likewise
+job:<id>:units            hash        progress and attempts of the current step's units
+job:<id>:lease:<step>:<n> string      token of the process that is running a unit
+job:<id>:result           hash        summary, and pages of responses and clusters
+vectors:<encoder>:<text>  string      token vectors, by digests of the signature and the text
+vectors:ages              sorted set  vector keys by time of writing
+vectors:sizes             hash        vector key -> bytes, and "total"
+workers                   hash        worker name -> its queues and when it was last seen
+sweep                     string      lock of the reconciler
+sweep:notes               string      what its last sweep saw
+"""
+
+from dataclasses import dataclass
+
+STORE_FORMAT = 1
+
+_PREFIX = f"scaudit:{STORE_FORMAT}:"
+
+JOBS = f"{_PREFIX}jobs"
+ACTIVE = f"{_PREFIX}active"
+VECTOR_AGES = f"{_PREFIX}vectors:ages"
+VECTOR_SIZES = f"{_PREFIX}vectors:sizes"
+WORKERS = f"{_PREFIX}workers"
+SWEEP = f"{_PREFIX}sweep"
+SWEEP_NOTES = f"{_PREFIX}sweep:notes"
+
+
+def vectors(encoder: str, text: str) -> str:
+    return f"{_PREFIX}vectors:{encoder}:{text}"
+
+
+@dataclass(frozen=True)
+class JobKeys:
+    id: str
+
+    @property
+    def record(self) -> str:
+        return f"{_PREFIX}job:{self.id}"
+
+    @property
+    def texts(self) -> str:
+        return f"{self.record}:texts"
+
+    @property
+    def work(self) -> str:
+        return f"{self.record}:work"
+
+    @property
+    def units(self) -> str:
+        return f"{self.record}:units"
+
+    @property
+    def result(self) -> str:
+        return f"{self.record}:result"
+
+    def lease(self, step: int, unit: int) -> str:
+        return f"{self.record}:lease:{step}:{unit}"

@@ -1,0 +1,61 @@
+"""What a stage may know and touch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from scaudit_fleet.config import Settings
+from scaudit_fleet.jobs import JobStatus
+from scaudit_fleet.store.job import StoredJob
+from scaudit_fleet.store.workspace import Workspace
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Context:
+    job: StoredJob
+    status: JobStatus
+    settings: Settings
+    """The worker's own. The submitter's choices are in `status.spec`."""
+
+    @cached_property
+    def work(self) -> Workspace:
+        return Workspace(self.job)
+
+    def save_inputs(self, units: Sequence[Any]) -> None:
+        """For the step after this one."""
+        step = self.status.step + 1
+        self.work.save({f"{step}:{unit}:in": table for unit, table in enumerate(units)})
+
+    def input(self, unit: int, kind: type[T]) -> T:
+        return self.work.load(f"{self.status.step}:{unit}:in", kind)
+
+    def save_output(self, unit: int, table: Any) -> None:
+        self.work.save({f"{self.status.step}:{unit}:out": table})
+
+    def rounds(self, stage: str) -> list[int]:
+        """The steps in which a stage has run."""
+        return [index for index, step in enumerate(self.status.steps) if step.stage == stage]
+
+    def outputs(self, stage: str, kind: type[T], rounds: slice = slice(None)) -> list[T]:
+        return [
+            self.work.load(f"{step}:{unit}:out", kind)
+            for step in self.rounds(stage)[rounds]
+            for unit in range(self.status.steps[step].units)
+        ]
+
+    def output(self, stage: str, kind: type[T]) -> T:
+        """Of a stage that has run, with the arrays of all its units end to end."""
+        return joined(self.outputs(stage, kind))
+
+
+def joined(tables: Sequence[T]) -> T:
+    if len(tables) == 1:
+        return tables[0]
+    names = [field.name for field in fields(tables[0])]  # type: ignore[arg-type]
+    columns = (np.concatenate([getattr(table, name) for table in tables]) for name in names)
+    return type(tables[0])(*columns)

@@ -1,0 +1,52 @@
+"""score (gpu): BERTScore F1 of the shortlisted pairs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scaudit_fleet.arrays import Array
+from scaudit_fleet.clustering.locality import neighbourly_batches
+from scaudit_fleet.clustering.shortlist import unseen_pairs
+from scaudit_fleet.tasks.context import Context, joined
+from scaudit_fleet.tasks.stages.embed import Embedded
+from scaudit_fleet.tasks.stages.load import job_encoder, model_of
+from scaudit_fleet.tasks.stages.precluster import heads_of
+from scaudit_fleet.tasks.standings import Scored, Shortlisted, scored_pairs
+from scaudit_fleet.tasks.vectors import fetch_vectors
+
+# Encoding one token takes about as long as this many cells of a similarity matrix.
+_CELLS_PER_TOKEN = 15_000
+# A unit holds at most this many tokens' vectors: 400 MB at the default model's width.
+_MOST_TOKENS = 1 << 18
+# Bounds how long a unit takes when the cache has lost all of its texts.
+_MOST_ENCODING_UNITS = 16
+
+
+@dataclass(frozen=True)
+class Pairs:
+    heads: Array
+    text_keys: Array
+    pairs: Array
+    """Positions in `heads`."""
+
+
+def plan(context: Context) -> list[Pairs]:
+    latest = joined(context.outputs("shortlist", Shortlisted, slice(-1, None)))
+    unit_tokens, text_keys = model_of(context).unit_tokens, heads_of(context).text_keys
+    batches = neighbourly_batches(
+        unseen_pairs(latest.pairs, scored_pairs(context).pairs),
+        context.output("embed", Embedded).lengths,
+        most_cells=unit_tokens * _CELLS_PER_TOKEN,
+        most_tokens=min(unit_tokens * _MOST_ENCODING_UNITS, _MOST_TOKENS),
+    )
+    numbered = (np.unique(batch, return_inverse=True) for batch in batches)
+    return [Pairs(heads, text_keys[heads], pairs) for heads, pairs in numbered]
+
+
+def run(context: Context, unit: Pairs) -> Scored:
+    from scaudit_fleet.metrics.encoder import match_pairs
+
+    encoder = job_encoder(context)
+    fetched = fetch_vectors(context, encoder, unit.text_keys)
+    f1 = match_pairs(fetched.vectors, unit.pairs, encoder.device)[:, 2]
+    return Scored(unit.heads[unit.pairs], f1, fetched.tokens_encoded.sum(keepdims=True))

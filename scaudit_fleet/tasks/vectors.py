@@ -1,0 +1,48 @@
+"""Token vectors for a unit's texts: from the cache, or else from the encoder."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from scaudit_fleet.arrays import Array
+from scaudit_fleet.store.vectors import VectorCache
+from scaudit_fleet.tasks.context import Context
+from scaudit_fleet.text import normalise
+
+if TYPE_CHECKING:
+    from scaudit_fleet.metrics.encoder import Encoder, TokenVectors
+
+
+@dataclass(frozen=True)
+class Fetched:
+    vectors: "TokenVectors"
+    encoded: Array
+    """Which texts the cache did not have."""
+
+    @property
+    def tokens_encoded(self) -> Array:
+        counts: Array = self.vectors.lengths * self.encoded
+        return counts
+
+
+def fetch_vectors(context: Context, encoder: "Encoder", keys: Array) -> Fetched:
+    """Fresh vectors pass through their stored form too, so a warm cache changes no score."""
+    from scaudit_fleet.metrics.encoder import TokenVectors
+
+    texts = [normalise(text) for text in context.work.texts(keys)]
+    cache = VectorCache(
+        context.job.redis,
+        f"{encoder.signature}|{encoder.device.place.type}|{encoder.precision}",
+        size=context.settings.cache_size,
+        seconds=context.settings.cache_seconds,
+    )
+    cached = cache.get(texts)
+    missing = [text for text, entry in zip(texts, cached, strict=True) if entry is None]
+    fresh = encoder.encode(encoder.tokenise(missing)).packed()
+    cache.put(missing, fresh)
+
+    unused = iter(fresh)
+    entries = [next(unused) if entry is None else entry for entry in cached]
+    vectors = TokenVectors.unpacked(entries, encoder.width, encoder.device)
+    return Fetched(vectors, np.array([entry is None for entry in cached], dtype=bool))

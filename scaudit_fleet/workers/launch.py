@@ -1,0 +1,33 @@
+"""The command line of a worker."""
+
+import os
+import sys
+
+from scaudit_fleet.jobs import Queue
+
+
+def usable_cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def celery_command(*arguments: str) -> list[str]:
+    # -P keeps files in the current folder from shadowing the modules that a worker imports.
+    return [sys.executable, "-P", "-m", "celery", "--app=scaudit_fleet.workers", *arguments]
+
+
+def worker_command(queue: Queue, concurrency: int | None, log_level: str) -> list[str]:
+    """One `gpu` process uses a whole card, or all cores, by itself."""
+    concurrency = concurrency or (1 if queue == "gpu" else usable_cores())
+    return celery_command(
+        "--quiet",
+        "worker",
+        f"--queues={queue}",
+        f"--concurrency={concurrency}",
+        f"--hostname={queue}-{os.getpid()}@%h",
+        f"--loglevel={log_level}",
+        "--pool=prefork",
+        "--without-mingle",
+        "--without-gossip",
+    )
