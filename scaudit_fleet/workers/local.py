@@ -29,6 +29,7 @@ class LocalFleet:
         socket = Path(folder, "redis.sock")
         self.url = f"unix://{socket}"
         environment = os.environ | settings.model_copy(update={"redis": self.url}).as_environment()
+        environment["TMPDIR"] = folder  # So that what a killed worker leaves goes with it.
         environment.pop(CONFIG_VARIABLE, None)
         commands = [
             private_server_command(socket),

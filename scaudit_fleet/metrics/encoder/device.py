@@ -75,7 +75,7 @@ def select_device(name: str) -> Device:
             place=place,
             fastest_dtype=torch.bfloat16 if native and not capped else torch.float32,
             batch_tokens=1024,
-            batch_cells=1 << 19,
+            batch_cells=1 << 20,
             length_step=1,
             products_per_second=2e11,
         )

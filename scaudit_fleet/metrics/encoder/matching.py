@@ -1,6 +1,7 @@
 """BERTScore's greedy matching, for many pairs at a time."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,6 +11,9 @@ from torch import Tensor
 from scaudit_fleet.arrays import Array, run_starts
 from scaudit_fleet.metrics.encoder.device import Device
 from scaudit_fleet.metrics.encoder.vectors import TokenVectors
+
+# Three roundings to bfloat16, of the two vectors and of their product, move a cosine by less.
+_HALF_PRECISION_ERROR = 0.012
 
 
 def match_pairs(texts: TokenVectors, pairs: Array, device: Device) -> Array:
@@ -31,6 +35,17 @@ def match_pairs(texts: TokenVectors, pairs: Array, device: Device) -> Array:
     positive = (precision > 0) & (recall > 0)
     np.divide(2 * precision * recall, precision + recall, out=scores[:, 2], where=positive)
     return scores
+
+
+def find_matches(texts: TokenVectors, pairs: Array, device: Device, threshold: float) -> Array:
+    """F1 of each pair: exact where it may reach the threshold, and rough where it cannot."""
+    if device.fastest_dtype == torch.float32:
+        return match_pairs(texts, pairs, device)[:, 2]
+    rounded = replace(texts, vectors=texts.vectors.to(device.fastest_dtype))
+    f1 = match_pairs(rounded, pairs, device)[:, 2]
+    close = f1 >= threshold - _HALF_PRECISION_ERROR
+    f1[close] = match_pairs(texts, pairs[close], device)[:, 2]
+    return f1
 
 
 def _padded(lengths: Array) -> Array:

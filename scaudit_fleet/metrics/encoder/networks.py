@@ -1,5 +1,6 @@
 """Runs a model's first layers over a batch of windows."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -41,7 +42,7 @@ class TransformersNetwork:
         config.num_hidden_layers = layer
         # The layers that are dropped on purpose would be reported as unexpected weights.
         verbosity = transformers.logging.get_verbosity()
-        transformers.logging.set_verbosity(transformers.logging.ERROR)
+        transformers.logging.set_verbosity(logging.ERROR)
         try:
             model = transformers.AutoModel.from_pretrained(
                 files.folder, config=config, dtype=dtype, weights_only=True, trust_remote_code=False

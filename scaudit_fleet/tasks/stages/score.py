@@ -44,9 +44,9 @@ def plan(context: Context) -> list[Pairs]:
 
 
 def run(context: Context, unit: Pairs) -> Scored:
-    from scaudit_fleet.metrics.encoder import match_pairs
+    from scaudit_fleet.metrics.encoder import find_matches
 
     encoder = job_encoder(context)
     fetched = fetch_vectors(context, encoder, unit.text_keys)
-    f1 = match_pairs(fetched.vectors, unit.pairs, encoder.device)[:, 2]
+    f1 = find_matches(fetched.vectors, unit.pairs, encoder.device, model_of(context).threshold)
     return Scored(unit.heads[unit.pairs], f1, fetched.tokens_encoded.sum(keepdims=True))

@@ -1,0 +1,34 @@
+"""Measures the fleet beside its peers, and prints the table of docs/benchmarks.md.
+
+python -m scripts.benchmarks DATA_FOLDER [NAME ...]
+"""
+
+import argparse
+from pathlib import Path
+
+from scripts.benchmarks import clusters, jobs, metrics
+from scripts.benchmarks.measuring import hardware
+
+BENCHMARKS = {
+    "job": jobs.cold_job_2k,
+    "bertscore": metrics.bertscore_speed,
+    "bleu": metrics.bleu_speed,
+    "ari": clusters.agreement_with_labels,
+    "exhaustive": clusters.agreement_with_all_pairs,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    arguments = parser.parse_args()
+    chosen = [BENCHMARKS[name] for name in arguments.names or BENCHMARKS]
+    print(f"{hardware()}\n\n| Work | Ours | Beside | Outcome |\n|---|---|---|---|")
+    for benchmark in chosen:
+        for row in benchmark(arguments.data):
+            print("|", " | ".join(row), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

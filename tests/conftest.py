@@ -1,0 +1,33 @@
+import pytest
+from hypothesis import settings
+
+from scaudit_fleet import Fleet
+from scaudit_fleet.model_files import download_model
+from scaudit_fleet.profiles import DEFAULT_MODEL
+from tests.processes import Processes
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def processes():
+    with Processes() as owned:
+        yield owned
+
+
+@pytest.fixture(scope="session")
+def standing():
+    """A real Redis with one worker on each queue and the default model."""
+    download_model(DEFAULT_MODEL)
+    with Processes() as owned:
+        owned.start_redis()
+        owned.start_worker("cpu")
+        owned.start_worker("gpu")
+        yield owned
+
+
+@pytest.fixture
+def fleet(standing):
+    with Fleet(standing.url) as client:
+        yield client
