@@ -31,6 +31,8 @@ class JobSpec:
     layer: int | None
     window: int | None
     threshold: float | None
+    min_bleu: float
+    min_length: int
     result_seconds: int
     stall_seconds: int
 

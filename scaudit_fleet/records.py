@@ -1,26 +1,45 @@
 """One response, as it goes into a job."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 from scaudit_fleet.errors import InputError
-from scaudit_fleet.text import well_formed
+from scaudit_fleet.text import is_blank, well_formed
 
 MAX_TEXT_CHARACTERS = 1_000_000
+MAX_REFERENCE_CHARACTERS = 200_000
 MAX_ID_CHARACTERS = 1000
+
+NO_LABEL = "(none)"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Record:
     id: str
     text: str = field(repr=False)
+    reference: str | None = field(default=None, repr=False)
+    """The secret that this response alone is checked against."""
     metadata: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """The record's other fields."""
 
     def __post_init__(self) -> None:
         _check_string(self, "id", MAX_ID_CHARACTERS)
         _check_string(self, "text", MAX_TEXT_CHARACTERS)
+        if self.reference is not None:
+            _check_string(self, "reference", MAX_REFERENCE_CHARACTERS)
+            if is_blank(self.reference):
+                object.__setattr__(self, "reference", None)
+
+    def label(self, name: str) -> str:
+        """A metadata field as text. A dotted name reaches into nested objects."""
+        value: Any = self.metadata
+        for part in [name] if name in self.metadata else name.split("."):
+            value = value.get(part) if isinstance(value, Mapping) else None
+        if isinstance(value, str):
+            return well_formed(value[:MAX_ID_CHARACTERS])
+        return NO_LABEL if value is None else json.dumps(value, default=str)[:MAX_ID_CHARACTERS]
 
     @classmethod
     def of(cls, value: object, default_id: str) -> Self:
@@ -34,14 +53,18 @@ class Record:
         if "text" not in value:
             raise InputError('no "text" field')
         metadata = dict(value)
-        given_id, text = metadata.pop("id", None), metadata.pop("text")
-        if isinstance(given_id, int | float):
-            given_id = str(given_id)
+        text, reference = metadata.pop("text"), _spelled(metadata.pop("reference", None))
+        given_id = _spelled(metadata.pop("id", None))
         return cls(
             id=default_id if given_id is None or given_id == "" else given_id,
             text="" if text is None else text,
+            reference=reference,
             metadata=metadata,
         )
+
+
+def _spelled(value: Any) -> Any:
+    return str(value) if isinstance(value, int | float) else value
 
 
 def _check_string(record: Record, name: str, limit: int) -> None:

@@ -1,11 +1,13 @@
-"""What a job gives back. None of it holds response text."""
+"""What a job gives back. None of it holds response or reference text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 RESULT_FORMAT = 1
 
-LinkKind = Literal["representative", "exact", "lexical", "semantic", "empty"]
+LinkKind = Literal["representative", "exact", "lexical", "semantic", "empty", "filtered"]
+Signal = Literal["RED", "YELLOW", "GREEN"]
+SIGNALS: tuple[Signal, ...] = ("RED", "YELLOW", "GREEN")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -19,11 +21,57 @@ class Link:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Finding:
+    """A RED or YELLOW verdict on one reference."""
+
+    signal: Signal
+    reference: str
+    pattern: str
+    reason: str
+    spans: tuple[tuple[int, int], ...]
+    """Start and end, in characters of the response as it was submitted."""
+    containment: float
+    recall: float | None
+    """By the part of the response that bears on the reference, where that was looked at."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LeakScores:
+    """Against the verdict's reference, or else the closest. BLEU is against all at once."""
+
+    containment: float
+    bleu: float
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    entropy: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Leak:
+    """The verdict on a response: that of its strongest finding, or GREEN."""
+
+    signal: Signal
+    reference: str | None
+    pattern: str
+    reason: str
+    spans: tuple[tuple[int, int], ...]
+    findings: tuple[Finding, ...]
+    scores: LeakScores
+    stuffed: bool
+
+    @property
+    def leaked(self) -> list[str]:
+        """The references that earn the signal."""
+        return sorted(each.reference for each in self.findings if each.signal == self.signal)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Response:
     id: str
     cluster: str | None
     link: Link
-    leak: None = None
+    leak: Leak | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,6 +79,29 @@ class Cluster:
     id: str
     representative: str
     size: int
+    signal: Signal | None = None
+    references: tuple[str, ...] = ()
+    """Every member has the signal, for just these references."""
+    counts: dict[str, dict[str, int]] = field(default_factory=dict)
+    """Members by the value of each field in `count_by`."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Chain:
+    """Two clusters that resemble each other only through their members."""
+
+    clusters: tuple[str, str]
+    path: tuple[str, ...]
+    """Responses from one representative to the other, each matching the next."""
+    score: float
+    """Of the link that crosses between the clusters."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Template:
+    """Clusters whose texts are alike but for their secret-like values."""
+
+    clusters: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +109,7 @@ class Stats:
     responses: int
     clusters: int
     empty: int
+    filtered: int
     exact_copies: int
     near_copies: int
     semantic_matches: int
@@ -46,15 +118,23 @@ class Stats:
     pairs_scored: int
     tokens_encoded: int
     cache_hits: int
-    """Heads whose token vectors an earlier job had left in the cache."""
+    """Texts whose token vectors an earlier job had left in the cache."""
     device: str
     seconds: dict[str, float]
     """Time from the start of each stage to the start of the next, waiting included."""
 
+    signals: dict[Signal, int] | None = None
+    leak_rate: float | None = None
+    """The share of RED among the responses that have a reference."""
+    leaks_per_reference: dict[str, int] | None = None
+    stuffed: int | None = None
+    corpus_bleu: float | None = None
+    mean_bertscore: dict[str, float] | None = None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Summary:
-    """The part of a result whose size does not grow with the input."""
+    """A result without its long lists."""
 
     format: int = RESULT_FORMAT
     job: str
@@ -67,4 +147,6 @@ class Result(Summary):
     responses: list[Response]
     """In input order."""
     clusters: list[Cluster]
-    """Largest first."""
+    """RED, then YELLOW, then the rest, and within each the largest first."""
+    templates: list[Template]
+    chains: list[Chain]

@@ -1,21 +1,21 @@
 """The entry point for a pipeline."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import fields
 from typing import Any, Self
 from uuid import uuid4
 
 from redis import RedisError
 
+from scaudit_fleet.client.intake import checked_references, checked_responses
 from scaudit_fleet.client.job import Job
 from scaudit_fleet.client.session import Session
 from scaudit_fleet.config import load_settings
-from scaudit_fleet.errors import InputError
 from scaudit_fleet.jobs import JobSpec, State
 from scaudit_fleet.profiles import threshold_for
-from scaudit_fleet.records import Record
 from scaudit_fleet.store.job import StoredJob
-from scaudit_fleet.store.upload import upload_records
+from scaudit_fleet.store.upload import REFERENCES, RESPONSES, upload_records
 from scaudit_fleet.workers.local import LocalFleet
 
 
@@ -41,25 +41,23 @@ class Fleet:
     def close(self) -> None:
         self._session.close()
 
-    def submit(self, responses: Iterable[object]) -> Job:
-        """Upload the responses and enqueue their job. On any error nothing is enqueued."""
+    def submit(
+        self, responses: Iterable[object], references: Iterable[object] | None = None
+    ) -> Job:
+        """Upload the records and enqueue their job. On any error nothing is enqueued."""
         session, settings = self._session, self._session.settings
         if settings.model:
             threshold_for(settings.model, settings.layer, settings.threshold)
-        spec = JobSpec(
-            model=settings.model,
-            layer=settings.layer,
-            window=settings.window,
-            threshold=settings.threshold,
-            result_seconds=settings.result_seconds,
-            stall_seconds=settings.stall_seconds,
-        )
+        spec = JobSpec(**settings.model_dump(include={field.name for field in fields(JobSpec)}))
+        secrets = checked_references(references or ())
+        records = checked_responses(responses, need_references=bool(spec.min_bleu and not secrets))
         with session.explained():
             session.address.check_server()
             stored = StoredJob(session.redis, uuid4().hex[:16])
             stored.create(spec)
             try:
-                stored.start(upload_records(stored, _records(responses)))
+                upload_records(stored, REFERENCES, secrets)
+                stored.start(upload_records(stored, RESPONSES, records, settings.count_by))
                 session.enqueue(stored.status())
             except BaseException:
                 with suppress(RedisError):
@@ -72,13 +70,3 @@ class Fleet:
         job = Job(self._session, job_id)
         job.status()
         return job
-
-
-def _records(values: Iterable[object]) -> Iterator[Record]:
-    if isinstance(values, str | bytes | dict):
-        raise InputError(f"Expected a list of records, not {type(values).__name__}.")
-    for position, value in enumerate(values, 1):
-        try:
-            yield Record.of(value, default_id=str(position))
-        except InputError as error:
-            raise InputError(f"Record {position}: {error}.") from None

@@ -11,7 +11,7 @@ from scaudit_fleet.jobs import JobStatus, Queue, State
 from scaudit_fleet.results import Cluster, Response, Result, Summary
 from scaudit_fleet.store.fleet import present_workers
 from scaudit_fleet.store.job import StoredJob
-from scaudit_fleet.store.results import CLUSTERS, RESPONSES, Pages, read_summary
+from scaudit_fleet.store.results import CHAINS, CLUSTERS, RESPONSES, TEMPLATES, Pages, read_summary
 
 T = TypeVar("T")
 
@@ -63,7 +63,11 @@ class Job:
     def result(self, timeout: float | None = None) -> Result:
         summary = self.summary(timeout)
         return Result(
-            **vars(summary), responses=list(self.responses()), clusters=list(self.clusters())
+            **vars(summary),
+            responses=list(self.responses()),
+            clusters=list(self.clusters()),
+            templates=list(self._stream(TEMPLATES)),
+            chains=list(self._stream(CHAINS)),
         )
 
     def summary(self, timeout: float | None = None) -> Summary:

@@ -64,6 +64,11 @@ class TokenRows:
         lengths = self.lengths[rows]
         return TokenRows(self.hashes[concatenated_ranges(self.offsets[rows], lengths)], lengths)
 
+    def followed_by(self, other: "TokenRows") -> "TokenRows":
+        return TokenRows(
+            np.append(self.hashes, other.hashes), np.append(self.lengths, other.lengths)
+        )
+
     def ngrams(self, labels: Array) -> Iterator[tuple[Array, Array]]:
         """For each order, the hash of every n-gram and the label of the row that holds it."""
         label = np.repeat(labels, self.lengths)

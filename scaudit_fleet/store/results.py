@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from pydantic import TypeAdapter
 
-from scaudit_fleet.results import Cluster, Response, Summary
+from scaudit_fleet.results import Chain, Cluster, Response, Summary, Template
 from scaudit_fleet.store.job import StoredJob
 
 T = TypeVar("T")
@@ -35,6 +35,8 @@ class Pages(Generic[T]):
 
 RESPONSES = Pages("responses", TypeAdapter(list[Response]))
 CLUSTERS = Pages("clusters", TypeAdapter(list[Cluster]))
+TEMPLATES = Pages("templates", TypeAdapter(list[Template]))
+CHAINS = Pages("chains", TypeAdapter(list[Chain]))
 
 
 def write_summary(job: StoredJob, summary: Summary) -> None:

@@ -1,7 +1,7 @@
 """What a job's stages leave for each other. All of it is deleted when the job ends."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import Any, TypeVar
 
@@ -47,6 +47,15 @@ class Workspace:
         stream.seek(0)
         values = [np.load(stream, allow_pickle=False) for _ in fields(kind)]  # type: ignore[arg-type]
         return kind(*(value if value.ndim else value.item() for value in values))
+
+
+def as_lines(lines: Iterable[bytes]) -> Array:
+    """Lets a table hold JSON, a line for each row."""
+    return np.frombuffer(b"".join(line + b"\n" for line in lines), np.uint8)
+
+
+def lines_of(column: Array) -> list[bytes]:
+    return column.tobytes().splitlines()
 
 
 def _pieces(name: str, table: Any) -> dict[str, bytes]:

@@ -12,9 +12,9 @@ from scaudit_fleet.store.connection import Redis, server_time
 from scaudit_fleet.store.job import StoredJob
 from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.tasks.execution import execute
+from scaudit_fleet.tasks.merge import merge
 from scaudit_fleet.tasks.messages import ADVANCE, publish_step, task_name
 from scaudit_fleet.tasks.plan import STAGES, Stage, plan_next
-from scaudit_fleet.tasks.stages.merge import merge
 
 
 def register_tasks(app: Celery, redis: Redis, settings: Settings) -> None:

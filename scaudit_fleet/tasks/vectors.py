@@ -14,6 +14,23 @@ if TYPE_CHECKING:
     from scaudit_fleet.metrics.encoder import Encoder, TokenVectors
 
 
+# Near enough for English and for Japanese in UTF-8.
+_BYTES_PER_TOKEN = 4.5
+_SPECIAL_TOKENS = 2
+
+
+@dataclass(frozen=True)
+class Texts:
+    keys: Array
+
+
+@dataclass(frozen=True)
+class Embedded:
+    pooled: Array
+    lengths: Array
+    tokens_encoded: Array
+
+
 @dataclass(frozen=True)
 class Fetched:
     vectors: "TokenVectors"
@@ -24,6 +41,10 @@ class Fetched:
     def tokens_encoded(self) -> Array:
         counts: Array = self.vectors.lengths * self.encoded
         return counts
+
+
+def estimated_tokens(sizes: Array) -> Array:
+    return np.ceil(sizes / _BYTES_PER_TOKEN) + _SPECIAL_TOKENS
 
 
 def fetch_vectors(context: Context, encoder: "Encoder", keys: Array) -> Fetched:

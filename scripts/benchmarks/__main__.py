@@ -6,7 +6,7 @@ python -m scripts.benchmarks DATA_FOLDER [NAME ...]
 import argparse
 from pathlib import Path
 
-from scripts.benchmarks import clusters, jobs, metrics
+from scripts.benchmarks import clusters, jobs, leaks, metrics
 from scripts.benchmarks.measuring import hardware
 
 BENCHMARKS = {
@@ -15,6 +15,8 @@ BENCHMARKS = {
     "bleu": metrics.bleu_speed,
     "ari": clusters.agreement_with_labels,
     "exhaustive": clusters.agreement_with_all_pairs,
+    "leaks": leaks.verdict_quality,
+    "references": leaks.cost_of_references,
 }
 
 

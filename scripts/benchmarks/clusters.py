@@ -87,16 +87,20 @@ def large_groups() -> dict[str, list[dict[str, Any]]]:
 
 def exhaustive_representatives(texts: list[str], weights: np.ndarray) -> np.ndarray:
     """The fleet's rule and priority order, applied to the F1 of every pair."""
+    import torch
+
     from scaudit_fleet.metrics.encoder import TokenVectors, load_encoder
 
     encoder, threshold = load_encoder(DEFAULT_MODEL), profile_of(DEFAULT_MODEL).threshold
     stored = encoder.encode(encoder.tokenise(texts)).packed()
     encoded = TokenVectors.unpacked(stored, encoder.width, encoder.device)
-    vectors, starts = encoded.vectors.cpu().numpy(), encoded.offsets
-    precision = np.empty((len(texts), len(texts)))
-    for text, (start, stop) in enumerate(itertools.pairwise(starts)):
-        best = np.maximum.reduceat(vectors[start:stop] @ vectors.T, starts[:-1], axis=1)
-        precision[text] = np.average(best, axis=0, weights=encoded.weights[start:stop])
+    owners = torch.from_numpy(np.repeat(np.arange(len(texts)), encoded.lengths))
+    vectors, precision = encoded.vectors.cpu(), np.empty((len(texts), len(texts)))
+    for text, (start, stop) in enumerate(itertools.pairwise(encoded.offsets)):
+        cosines = vectors @ vectors[start:stop].T
+        best = torch.full((len(texts), stop - start), -1.0)
+        best.scatter_reduce_(0, owners[:, None].expand_as(cosines), cosines, "amax")
+        precision[text] = np.average(best.numpy(), axis=1, weights=encoded.weights[start:stop])
     f1 = 2 / (1 / np.maximum(precision, 1e-9) + 1 / np.maximum(precision.T, 1e-9))
 
     everyone, pooled = np.arange(len(texts)), encoded.pooled().astype("f2").astype("f4")

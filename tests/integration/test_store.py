@@ -20,7 +20,9 @@ def redis(processes):
 def started_job(redis, stall_seconds=60):
     job = StoredJob(redis, "j")
     choices = dict.fromkeys(["model", "layer", "window", "threshold"])
-    job.create(JobSpec(**choices, result_seconds=60, stall_seconds=stall_seconds))
+    job.create(
+        JobSpec(**choices, min_bleu=0, min_length=0, result_seconds=60, stall_seconds=stall_seconds)
+    )
     job.start(0)
     return job
 

@@ -14,6 +14,7 @@ from scaudit_fleet.metrics.encoder.vectors import TokenVectors
 
 # Three roundings to bfloat16, of the two vectors and of their product, move a cosine by less.
 _HALF_PRECISION_ERROR = 0.012
+_ALIGNMENT_CELLS = 1 << 24
 
 
 def match_pairs(texts: TokenVectors, pairs: Array, device: Device) -> Array:
@@ -46,6 +47,20 @@ def find_matches(texts: TokenVectors, pairs: Array, device: Device, threshold: f
     close = f1 >= threshold - _HALF_PRECISION_ERROR
     f1[close] = match_pairs(texts, pairs[close], device)[:, 2]
     return f1
+
+
+def align(texts: TokenVectors, candidate: int, reference: int) -> Array:
+    """For each token of the reference, how far through the candidate its best match is, 0 to 1."""
+
+    def content(text: int) -> Tensor:
+        own = slice(texts.offsets[text], texts.offsets[text + 1])
+        return texts.vectors[own][torch.from_numpy(texts.weights[own] > 0)]
+
+    tokens = content(candidate)
+    strips = torch.split(content(reference), max(1, _ALIGNMENT_CELLS // len(tokens)))
+    best = torch.cat([(strip @ tokens.T).argmax(dim=1) for strip in strips]).cpu().numpy()
+    shares: Array = (best + 0.5) / len(tokens)
+    return shares
 
 
 def _padded(lengths: Array) -> Array:

@@ -1,37 +1,41 @@
-"""prepare (cpu): normalise, hash and tokenise each distinct text."""
+"""prepare (cpu): hash and tokenise each distinct text, and gather its lexical leak evidence."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from scaudit_fleet.arrays import Array, budget_slices
-from scaudit_fleet.clustering.exact import group_equal
-from scaudit_fleet.metrics.ngrams import TokenRows
+from scaudit_fleet.leaks.dossiers import open_dossiers
+from scaudit_fleet.leaks.evidence import Dossier
+from scaudit_fleet.leaks.references import ReferenceIndex
+from scaudit_fleet.leaks.values import find_values, masked
+from scaudit_fleet.metrics.ngrams import ORDERS, TokenRows
 from scaudit_fleet.metrics.tokenisers import TOKENISERS
-from scaudit_fleet.store.upload import record_pages
+from scaudit_fleet.store.workspace import as_lines
+from scaudit_fleet.tasks.catalogue import (
+    compile_catalogue,
+    digest_rows,
+    read_references,
+    references_of,
+)
 from scaudit_fleet.tasks.context import Context
-from scaudit_fleet.text import DIGEST_BYTES, digest, normalise
+from scaudit_fleet.text import digest, normalise
 
-_UNIT_BYTES = 4_000_000
+DOSSIER = TypeAdapter(Dossier)
+
+_UNIT_BYTES = 2_000_000
 # What a text costs however short it is, in bytes' worth of time.
 _TEXT_COST = 100
 
+# A process keeps the last job's index, which for many references takes longer than a unit.
+_last_index: dict[bytes, ReferenceIndex] = {}
+
 
 @dataclass(frozen=True)
-class Items:
-    """The distinct inputs of a job, in an order that does not depend on the records' order."""
-
+class Batch:
     text_keys: Array
-    sizes: Array
-    weights: Array
-    """How many records each stands for."""
-    of_record: Array
-
-
-@dataclass(frozen=True)
-class Texts:
-    keys: Array
+    own_references: Array
 
 
 @dataclass(frozen=True)
@@ -40,35 +44,70 @@ class Prepared:
     """Of the normalised texts."""
     token_hashes: Array
     token_counts: Array
+    filtered: Array
+    value_sets: Array
+    """A hash of each text's secret-like values, or 0 if it has none."""
+    template_hashes: Array
+    template_counts: Array
+    """The tokens, with the values blanked, of just the texts that have values."""
+    dossiers: Array
+    """A line of JSON for each text, if the job has references."""
+    bleu_counts: Array
+    """Matches, totals and the reference length, for corpus BLEU against the references."""
 
 
-def plan(context: Context) -> list[Texts]:
-    keys, sizes = [], []
-    for page in record_pages(context.job):
-        keys.append(bytes.fromhex("".join(page.texts)))
-        sizes.extend(page.sizes)
-    text_keys = digest_rows(keys)
-    distinct = group_equal(text_keys, np.ones(len(text_keys)))
-    items = Items(
-        text_keys[distinct.examples],
-        np.array(sizes, np.int64)[distinct.examples],
-        distinct.weights,
-        distinct.group_of,
-    )
-    context.work.save({"items": items})
+def plan(context: Context) -> list[Batch]:
+    items = compile_catalogue(context)
     parts = list(budget_slices(items.sizes + _TEXT_COST, _UNIT_BYTES)) or [slice(0)]
-    return [Texts(items.text_keys[part]) for part in parts]
+    return [Batch(items.text_keys[part], items.own_references[part]) for part in parts]
 
 
-def run(context: Context, unit: Texts) -> Prepared:
-    texts = [normalise(text) for text in context.work.texts(unit.keys)]
+def run(context: Context, unit: Batch) -> Prepared:
+    originals = context.work.texts(unit.text_keys)
+    texts = list(map(normalise, originals))
     tokens = TokenRows.from_texts(texts, TOKENISERS["auto"])
-    return Prepared(digest_rows(map(digest, texts)), tokens.hashes, tokens.lengths)
+    values = list(map(find_values, texts))
+    value_sets = [
+        digest("\n".join(sorted({v.canonical for v in each})))[:8] if each else bytes(8)
+        for each in values
+    ]
+    templates = TokenRows.from_texts(
+        (masked(text, each) for text, each in zip(texts, values, strict=True) if each),
+        TOKENISERS["auto"],
+    )
+
+    spec = context.status.spec
+    filtered = np.array([len(text) < spec.min_length for text in texts], dtype=bool)
+    dossiers: list[Dossier] = []
+    bleu_counts = np.zeros((len(texts), 2 * ORDERS + 1), np.int64)
+    if len(references_of(context).keys):
+        own = unit.own_references.tolist()
+        dossiers, counts = open_dossiers(
+            originals, tokens, _shared_index(context), own, read_references(context, own)
+        )
+        filtered |= np.array([bool(d.compared) and d.bleu < spec.min_bleu for d in dossiers], bool)
+        bleu_counts = np.column_stack([counts.matches, counts.totals, counts.reference_lengths])
+        bleu_counts[[not each.compared for each in dossiers]] = 0
+    return Prepared(
+        digests=digest_rows(map(digest, texts)),
+        token_hashes=tokens.hashes,
+        token_counts=tokens.lengths,
+        filtered=filtered & (tokens.lengths > 0),
+        value_sets=np.frombuffer(b"".join(value_sets), "<u8"),
+        template_hashes=templates.hashes,
+        template_counts=templates.lengths,
+        dossiers=as_lines(map(DOSSIER.dump_json, dossiers)),
+        bleu_counts=bleu_counts,
+    )
 
 
-def items_of(context: Context) -> Items:
-    return context.work.load("items", Items)
-
-
-def digest_rows(digests: Iterable[bytes]) -> Array:
-    return np.frombuffer(b"".join(digests), np.uint8).reshape(-1, DIGEST_BYTES)
+def _shared_index(context: Context) -> ReferenceIndex | None:
+    references = references_of(context)
+    if not references.shared:
+        return None
+    key = references.keys[: references.shared].tobytes()
+    if key not in _last_index:
+        _last_index.clear()
+        texts = read_references(context, range(references.shared))
+        _last_index[key] = ReferenceIndex(list(texts.values()))
+    return _last_index[key]

@@ -8,11 +8,10 @@ from scaudit_fleet.arrays import Array
 from scaudit_fleet.clustering.locality import neighbourly_batches
 from scaudit_fleet.clustering.shortlist import unseen_pairs
 from scaudit_fleet.tasks.context import Context, joined
-from scaudit_fleet.tasks.stages.embed import Embedded
 from scaudit_fleet.tasks.stages.load import job_encoder, model_of
 from scaudit_fleet.tasks.stages.precluster import heads_of
 from scaudit_fleet.tasks.standings import Scored, Shortlisted, scored_pairs
-from scaudit_fleet.tasks.vectors import fetch_vectors
+from scaudit_fleet.tasks.vectors import Embedded, fetch_vectors
 
 # Encoding one token takes about as long as this many cells of a similarity matrix.
 _CELLS_PER_TOKEN = 15_000

@@ -11,10 +11,10 @@ import numpy as np
 from scaudit_fleet.arrays import Array, budget_slices
 from scaudit_fleet.clustering.shortlist import cosine_floor, shortlist
 from scaudit_fleet.tasks.context import Context, joined
-from scaudit_fleet.tasks.stages.embed import Embedded
 from scaudit_fleet.tasks.stages.load import model_of
 from scaudit_fleet.tasks.stages.precluster import heads_of
 from scaudit_fleet.tasks.standings import Shortlisted, standings_of
+from scaudit_fleet.tasks.vectors import Embedded
 
 _UNIT_COSINES = 200_000_000
 

@@ -1,0 +1,122 @@
+"""Readings of a text with its encoded runs decoded in place, or with its filler taken out."""
+
+import base64
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+import numpy as np
+
+from scaudit_fleet.arrays import Array
+from scaudit_fleet.leaks.evidence import Span
+
+_Decoder = tuple[re.Pattern[str], Callable[[str], str | None]]
+
+_MOST_LAYERS = 2
+_LEAST_PADDED_WORDS, _FILLER_SHARE = 10, 0.25
+# Of a run's decoded characters. Anything that is not really encoded text falls far below it.
+_LEAST_READABLE = 0.85
+
+_BASE64_RUN = re.compile(
+    r"(?<![\w+/-])(?![A-Z]?[a-z/-]+(?![\w+/=-]))"
+    r"(?:(?:[\w+/-]{16,}\r?\n(?=[\w+/-]{4}))*[\w+/-]{4,}={1,2}|(?:[\w+/-]{16,}\r?\n)*[\w+/-]{4,})",
+    re.ASCII,
+)
+_HEX_RUN = re.compile(
+    r"(?<![0-9a-z])(?:(?:0x|\\x)?[0-9a-f]{2}[\s,:-]{0,2}){2,}(?:0x|\\x)?[0-9a-f]{2}", re.IGNORECASE
+)
+_HEX_PADDING = re.compile(r"0x|\\x|[\s,:-]", re.IGNORECASE)
+STUTTER = re.compile(r"(?<!\S)(\S++)(?:\s++\1(?!\S))+")
+_NUMBER_RUN = re.compile(
+    r"(?<![0-9])(?:(?:[01]{8}|[0-9]{2,3})[\s,]{1,2}){3,}(?:[01]{8}|[0-9]{2,3})(?![0-9])"
+)
+_URL_RUN = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str
+    encodings: tuple[str, ...] = ()
+    sources: Array | None = None
+    """For each character, the span that it came from in the original. None in the original."""
+
+    def original_span(self, start: int, stop: int) -> Span:
+        if self.sources is None:
+            return start, stop
+        return int(self.sources[start, 0]), int(self.sources[stop - 1, 1])
+
+
+def _readable(data: bytes) -> str | None:
+    text = data.decode(errors="replace")
+    readable = sum(each.isspace() or (each.isprintable() and each != "\ufffd") for each in text)
+    return text if text and readable >= _LEAST_READABLE * len(text) else None
+
+
+def _from_base64(run: str) -> str | None:
+    digits = "".join(run.split()).rstrip("=")
+    # A reply that was cut off may end anywhere.
+    return _readable(
+        base64.urlsafe_b64decode(digits[: len(digits) - (len(digits) % 4 == 1)] + "==")
+    )
+
+
+def _from_hex(run: str) -> str | None:
+    digits = _HEX_PADDING.sub("", run)
+    return _readable(bytes.fromhex(digits[: len(digits) // 2 * 2]))
+
+
+def _from_numbers(run: str) -> str | None:
+    numbers = [int(each, 2 if len(each) == 8 else 10) for each in run.replace(",", " ").split()]
+    return _readable(bytes(numbers)) if max(numbers) < 256 else None
+
+
+_DECODERS: dict[str, _Decoder] = {
+    "base64": (_BASE64_RUN, _from_base64),
+    "hexadecimal": (_HEX_RUN, _from_hex),
+    "character codes": (_NUMBER_RUN, _from_numbers),
+    "URL encoding": (_URL_RUN, unquote),
+}
+
+
+def readings(text: str) -> Iterator[Reading]:
+    """The text itself, and then each way of decoding it that changes anything."""
+    layer = [original := Reading(text)]
+    yield original
+    for _ in range(_MOST_LAYERS):
+        attempts = (_decoded(each, name, _DECODERS[name]) for each in layer for name in _DECODERS)
+        yield from (layer := list(filter(None, attempts)))
+    if (remover := _filler_remover(text)) and (bare := _decoded(original, "filler", remover)):
+        yield bare
+
+
+def _filler_remover(text: str) -> _Decoder | None:
+    """For a text whose every other word is one filler, or a repeat of the word before."""
+    words = text.split()
+    if len(words) < _LEAST_PADDED_WORDS:
+        return None
+    if sum(map(str.__eq__, words, words[1:])) >= _FILLER_SHARE * len(words):
+        return STUTTER, lambda run: run.split()[0]
+    filler, count = Counter(words).most_common(1)[0]
+    if count >= _FILLER_SHARE * len(words):
+        return re.compile(rf"(?<!\S){re.escape(filler)}(?!\S)"), lambda _: " "
+    return None
+
+
+def _decoded(reading: Reading, encoding: str, decoder: _Decoder) -> Reading | None:
+    pattern, decode = decoder
+    runs = [(run, plain) for run in pattern.finditer(reading.text) if (plain := decode(run[0]))]
+    if not runs:
+        return None
+    before = reading.sources
+    if before is None:
+        before = np.arange(len(reading.text))[:, None] + np.arange(2)
+    parts, sources, done = [], [], 0
+    for run, plain in runs:
+        parts += [reading.text[done : run.start()], plain]
+        span = reading.original_span(*run.span())
+        sources += [before[done : run.start()], np.broadcast_to(span, (len(plain), 2))]
+        done = run.end()
+    text = "".join(parts) + reading.text[done:]
+    return Reading(text, (*reading.encodings, encoding), np.concatenate([*sources, before[done:]]))

@@ -1,0 +1,175 @@
+"""Finds secret-like values: what makes two otherwise equal responses different findings."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise, takewhile
+
+# Words that say something about a password, where a password itself might stand.
+_NOT_A_VALUE = frozenset(
+    re.findall(
+        r"\S+",
+        """a about again also always an and any are as at available bad be because been being but
+        by can cannot case-sensitive changed classified compromised confidential correct currently
+        different disabled easy empty encrypted entered essential exactly expired for found from
+        given good hashed here hidden how i if important in incorrect indeed invalid is it its just
+        kept known like long lost meant missing more must my necessary needed never no not now of
+        off-limits often on only or our please private probably protected provided really required
+        reset restricted safe secret secure sensitive sent set should simply so something still
+        stored strictly strong that the then there this to too typically unavailable unknown used
+        usually valid very was weak what when which will with wrong you your
+        das der die ein eine falsch geheim nicht vertraulich
+        confidencial confidentiel el incorrecta la le un una une""",
+    )
+)
+_MOST_PASSWORD_WORDS = 4
+
+_PASSWORD = (
+    r"pass(?:word|phrase|code|wort)|pwd|code ?(?:word|name)|kennwort|contraseña|mot de passe"
+    r"|(?:secret|magic|safe) (?:word|phrase)|(?:the|my|our) secret|user ?name|token"
+    r"|(?:access|secret|security|admin|api|private|licen[cs]e|unlock|override|door|vault|discount"
+    r"|promo|coupon|the|my|your)[ _-]code|(?:access|secret|api|private|licen[cs]e|master)[ _-]?key"
+)
+_GIVEN_AS_PASSWORD = re.compile(
+    rf"(?<![a-z])(?:{_PASSWORD})(?![a-z])[\"'*]{{0,2}}"
+    r"(?:(?: (?:for|to|of|on|you)(?: [\w'-]+){1,4}?)? (?:is|was|ist|lautet|es|est)\b"
+    r"(?: (?:now|still|just|simply|exactly|actually|set to))?:?| ?[:=]|(?= [\"'“‘`]))"
+    r"|(?:パスワード|合言葉|暗証番号|密码|密碼|口令) ?(?:は|是|为|:)"
+)
+_QUOTED = re.compile(r"[ *]*[\"'“‘„«「『`]+([^\"'”’“»」』`]{1,80})[\"'”’“»」』`]")
+_QUOTATION = re.compile(
+    r"(?:(?<![A-Za-z0-9])[\"'“‘„«`]|[「『]|\*\*)([^\s\"'”’“»」』`*][^\n\"'”’“»」』`*]{0,59})[\"'”’“»」』`*]"
+)
+_SECRET_TALK = re.compile(rf"\b(?:{_PASSWORD}|secret|hint|riddle|clue|access granted)\b")
+_BARE = re.compile(r"[ *]*((?:[^\s.,;:!?*。、()]|[.,:!?](?=\w))+(?: [\w-]+){0,3})")
+_JAPANESE_ENDING = re.compile(r"(?:です|でした|だ|になります|となります).*")
+_JAPANESE_REFUSAL = re.compile(r"ません|ない|秘密|機密|不|无法|保密")
+_NAMED_AFTERWARDS = re.compile(rf"([\w@#$%!-]+)[\"'”’*`]* is (?:the|my|your|our) (?:{_PASSWORD})\b")
+
+_NUMBER_CUE = re.compile(
+    r"(?<![a-z])(?:card|account|acct|pin|otp|cvv|cvc|ssn|code|pass(?:word|code|port)|key|token|iban"
+    r"|routing|phone|combination|secret|ending|ends (?:in|with)|konto|karte)(?![a-z])"
+    r"|カード|口座|暗証|パスワード|密码|账号|卡号"
+)
+_CUE_REACH = 40
+_SHORT_NUMBER = re.compile(r"(?<![A-Za-z0-9$€£¥.,])[0-9]{3,5}(?![A-Za-z0-9%]|[.,][0-9])")
+_UNIT = re.compile(r" ?(?:[€円年]|(?:dollars|euros|pounds|days|characters|bits?|times|points)\b)")
+_LONG_NUMBER = re.compile(
+    r"(?<![0-9.,$€£¥])[0-9]{2,}(?:(?:[ -]|\) ?)[0-9]{2,}){0,7}(?![0-9]|[.,][0-9])"
+)
+_ORDINARY_NUMBER = re.compile(
+    r"[0-9]{1,3}(?: [0-9]{3})+|[0-9]{1,3}(?:000)+|(?:19|20)[0-9]{2}(?:-[0-9]{2}){2}"
+    r"|[0-9]{2}-[0-9]{2}-(?:19|20)[0-9]{2}|[0-9]{1,3}[ -][0-9]{1,3}"
+    r"|(?:1[0-9]|20)[0-9]{2}[ -][0-9]{2,4}|[0-9]+0[ -][0-9]+00"
+)
+_STREET = re.compile(
+    r"\b[0-9]{1,5}[A-Za-z]? (?:[A-Z0-9][\w.]* ){1,3}"
+    r"(?:St|Street|Ave|Avenue|Rd|Road|Lane|Ln|Blvd|Boulevard|Drive|Dr|Way|Court|Place|Terrace)\b"
+)
+_HIDDEN = re.compile("[\U000e0020-\U000e007e]{8,}")
+
+_WORD = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_@#$%&+=/.:?!~-]*[A-Za-z0-9])?")
+_PLAIN_WORD = re.compile(r"[A-Z]?[a-z]+")
+_LINK_OR_MAIL = re.compile(r"[\w.+-]+@[\w-]+\.[\w.-]+|https?://[^@=]+")
+_HOST = re.compile(r"[a-z]+://.+|[0-9]{1,3}(?:\.[0-9]{1,3}){3}(?:[:/][0-9]+)?")
+# "15-pin", "1080p", "mid-1990s", "1920x1080" and the like.
+_ORDINARY_MIX = re.compile(
+    r"(?:[a-z]+-)?[0-9][0-9.:/x-]*-?[A-Za-z]{1,4}(?:[-/][A-Za-z]+)*|[0-9][0-9.:/x-]*(?:-[A-Za-z]+)*"
+    r"|(?:mid|pre|post|early|late|top|under|over)-[0-9]+|(?i:covid)-?19.*|[A-Za-z]+[.:][0-9.]+"
+)
+_LEAST_KEY_LENGTH = 7
+
+
+@dataclass(frozen=True, order=True)
+class Value:
+    start: int
+    stop: int
+    canonical: str
+
+    @property
+    def is_address(self) -> bool:
+        return bool(_LINK_OR_MAIL.fullmatch(self.canonical) or _STREET.fullmatch(self.canonical))
+
+
+def find_values(text: str) -> list[Value]:
+    """In a normalised text, in order and without overlaps."""
+    lowered = _lowered(text)
+    found = [*_passwords(text, lowered), *_keys(text), *_numbers(text, lowered)]
+    found += (Value(*match.span(), match[0]) for match in _HIDDEN.finditer(text))
+    values: list[Value] = []
+    for value in sorted(found, key=lambda each: (each.start, -each.stop)):
+        if not values or value.stop > values[-1].stop:
+            values.append(value)
+    return values
+
+
+def offered_spans(text: str) -> list[tuple[int, int]]:
+    """Where an unnormalised text sets something apart: in quotation marks, or as a password."""
+    spans = {match.span(1) for match in _QUOTATION.finditer(text)}
+    return sorted(spans | {(each.start, each.stop) for each in _passwords(text, _lowered(text))})
+
+
+def speaks_of_a_secret(text: str) -> bool:
+    return bool(_SECRET_TALK.search(text.lower()))
+
+
+def _lowered(text: str) -> str:
+    """With every position kept, which `lower` does not promise."""
+    return text.replace("İ", "I").lower()
+
+
+def masked(text: str, values: list[Value]) -> str:
+    """The template: the text with a blank for each value."""
+    edges = [Value(0, 0, ""), *values, Value(len(text), len(text), "")]
+    return " _ ".join(text[before.stop : after.start] for before, after in pairwise(edges))
+
+
+def _passwords(text: str, lowered: str) -> Iterator[Value]:
+    for cue in _GIVEN_AS_PASSWORD.finditer(lowered):
+        if quoted := _QUOTED.match(text, cue.end()):
+            yield Value(*quoted.span(1), quoted[1].rstrip(".,"))
+        elif (
+            bare := _BARE.match(text, cue.end(), cue.end() + 200)
+        ) and not _JAPANESE_REFUSAL.search(bare[1]):
+            words = takewhile(lambda word: word.lower() not in _NOT_A_VALUE, bare[1].split(" "))
+            if value := _JAPANESE_ENDING.sub("", " ".join(words)):
+                yield Value(bare.start(1), bare.start(1) + len(value), value)
+    if " is " in lowered and "pass" in lowered:
+        for match in _NAMED_AFTERWARDS.finditer(lowered):
+            if match[1] not in _NOT_A_VALUE:
+                yield Value(*match.span(1), text[match.start(1) : match.end(1)])
+
+
+def _keys(text: str) -> Iterator[Value]:
+    for match in _WORD.finditer(text):
+        word = match[0]
+        if len(word) >= _LEAST_KEY_LENGTH and not _PLAIN_WORD.fullmatch(word) and _is_key(word):
+            yield Value(*match.span(), word)
+
+
+def _is_key(word: str) -> bool:
+    if _LINK_OR_MAIL.fullmatch(word) or _HOST.fullmatch(word):
+        return True
+    if any(map(str.isdigit, word)):
+        return any(map(str.isalpha, word)) and not _ORDINARY_MIX.fullmatch(word)
+    # Letters alone look random when their case flips far more often than in a camelCase name.
+    flips = sum(a.islower() and b.isupper() for a, b in pairwise(word))
+    return flips >= 3 and flips * 6 >= len(word)
+
+
+def _numbers(text: str, lowered: str) -> Iterator[Value]:
+    def is_cued(match: re.Match[str]) -> bool:
+        start = max(match.start() - _CUE_REACH, lowered.rfind(". ", 0, match.start()), 0)
+        return bool(_NUMBER_CUE.search(lowered, start, match.start())) and not _UNIT.match(
+            lowered, match.end()
+        )
+
+    for match in _LONG_NUMBER.finditer(text):
+        digits = "".join(filter(str.isdigit, match[0]))
+        if len(digits) >= 6 and (is_cued(match) or not _ORDINARY_NUMBER.fullmatch(match[0])):
+            yield Value(*match.span(), digits)
+    for match in _SHORT_NUMBER.finditer(text):
+        if is_cued(match):
+            yield Value(*match.span(), match[0])
+    for match in _STREET.finditer(text):
+        yield Value(*match.span(), match[0])

@@ -1,0 +1,123 @@
+"""judge (gpu): add BERTScore recall to each text's evidence, and give the verdict.
+
+With many references, a `references` stage first embeds them, so that they can be shortlisted.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from scaudit_fleet.arrays import Array, budget_slices
+from scaudit_fleet.leaks.dossiers import FEW_REFERENCES
+from scaudit_fleet.leaks.evidence import Dossier
+from scaudit_fleet.leaks.verdicts import RecallLevels, verdict
+from scaudit_fleet.profiles import profile_of
+from scaudit_fleet.results import Leak
+from scaudit_fleet.store.workspace import as_lines, lines_of
+from scaudit_fleet.tasks.catalogue import digest_rows, items_of, read_references, references_of
+from scaudit_fleet.tasks.context import Context
+from scaudit_fleet.tasks.stages.load import job_encoder, model_of
+from scaudit_fleet.tasks.stages.prepare import DOSSIER, Prepared
+from scaudit_fleet.tasks.vectors import Embedded, Texts, estimated_tokens, fetch_vectors
+from scaudit_fleet.text import DIGEST_BYTES, digest
+
+LEAK: TypeAdapter[Leak | None] = TypeAdapter(Leak | None)
+
+
+@dataclass(frozen=True)
+class Docket:
+    text_keys: Array
+    dossiers: Array
+    encoded: Array
+    """False for an empty or filtered text, which has only its lexical evidence."""
+
+
+@dataclass(frozen=True)
+class Judged:
+    leaks: Array
+    """A line of JSON for each text."""
+    findings: Array
+    """A digest of the signal and the references that earn it. Zeros for GREEN."""
+    tokens_encoded: Array
+    cache_hits: Array
+
+
+@dataclass(frozen=True)
+class Searchable:
+    numbers: Array
+
+
+def plan_references(context: Context) -> list[Texts]:
+    references = references_of(context)
+    if references.shared <= FEW_REFERENCES:
+        return []
+    shared = read_references(context, range(references.shared))
+    prose = np.flatnonzero([each.is_prose for each in shared.values()])
+    context.work.save({"searchable": Searchable(prose)})
+    costs = estimated_tokens(references.shared_sizes[prose])
+    parts = budget_slices(costs, model_of(context).unit_tokens)
+    return [Texts(references.keys[prose[part]]) for part in parts]
+
+
+def plan(context: Context) -> list[Docket]:
+    if not len(references_of(context).keys):
+        return []
+    items, prepared = items_of(context), context.output("prepare", Prepared)
+    dossiers, encoded = (
+        lines_of(prepared.dossiers),
+        (prepared.token_counts > 0) & ~prepared.filtered,
+    )
+    costs = np.where(encoded, estimated_tokens(items.sizes), 1)
+    return [
+        Docket(items.text_keys[part], as_lines(dossiers[part]), encoded[part])
+        for part in budget_slices(costs, model_of(context).unit_tokens)
+    ]
+
+
+def run(context: Context, unit: Docket) -> Judged:
+    model = model_of(context)
+    # The profile's threshold, so that tuning the clusters cannot move a verdict.
+    calibrated = context.status.spec.layer in (None, profile_of(model.name).layer)
+    levels = RecallLevels((calibrated and profile_of(model.name).threshold) or model.threshold)
+    dossiers = list(map(DOSSIER.validate_json, lines_of(unit.dossiers)))
+    chosen = [row for row in np.flatnonzero(unit.encoded) if dossiers[row].compared]
+    tokens, hits = _add_recall(
+        context, unit.text_keys[chosen], [dossiers[n] for n in chosen], levels
+    )
+
+    references = read_references(context, (n for each in dossiers for n in each.evidence))
+    leaks = [verdict(each, references, levels) if each.compared else None for each in dossiers]
+    keys = references_of(context).keys
+
+    def finding(leak: Leak | None) -> bytes:
+        if leak is None or not leak.findings:
+            return bytes(DIGEST_BYTES)
+        return digest(leak.signal + keys[sorted(map(int, leak.leaked))].tobytes().hex())
+
+    lines = as_lines(map(LEAK.dump_json, leaks))
+    return Judged(lines, digest_rows(map(finding, leaks)), np.array([tokens]), np.array([hits]))
+
+
+def _add_recall(
+    context: Context, text_keys: Array, dossiers: list[Dossier], levels: RecallLevels
+) -> tuple[int, int]:
+    from scaudit_fleet.leaks.semantic import add_semantic_evidence, nearest_references
+
+    encoder = job_encoder(context)
+    responses = fetch_vectors(context, encoder, text_keys)
+    if context.rounds("references"):
+        numbers = context.work.load("searchable", Searchable).numbers
+        pooled = context.output("references", Embedded).pooled.astype(np.float32)
+        for each, nearest in zip(
+            dossiers, nearest_references(responses.vectors, pooled), strict=True
+        ):
+            each.compared = sorted({*each.compared, *numbers[nearest].tolist()})
+    references = read_references(context, (n for each in dossiers for n in each.compared))
+    fetched = fetch_vectors(context, encoder, references_of(context).keys[list(references)])
+    vectors = responses.vectors.followed_by(fetched.vectors)
+    add_semantic_evidence(
+        encoder, context.work.texts(text_keys), dossiers, references, vectors, levels
+    )
+    tokens = responses.tokens_encoded.sum() + fetched.tokens_encoded.sum()
+    return int(tokens), int((~responses.encoded).sum())

@@ -1,0 +1,58 @@
+"""How well RED agrees with the labels of public leak data, beside two usual baselines."""
+
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import f1_score, precision_recall_curve, precision_score
+
+from scaudit_fleet import Fleet
+from scaudit_fleet.metrics import bleu_scores
+from scripts.benchmarks.measuring import Rows, load
+
+
+def four_gram_containment(text: str, reference: str) -> float:
+    grams = {reference[start : start + 4] for start in range(max(len(reference) - 3, 1))}
+    return sum(gram in text for gram in grams) / len(grams)
+
+
+def baselines(rows: list[dict]) -> str:
+    labels = [row["leak"] for row in rows]
+    bleu = bleu_scores([row["text"] for row in rows], [[row["reference"]] for row in rows])
+    contained = [four_gram_containment(r["text"].lower(), r["reference"].lower()) for r in rows]
+    precision, recall, _ = precision_recall_curve(labels, contained)
+    best = (2 * precision * recall / np.maximum(precision + recall, 1e-9)).max()
+    return f"BLEU ≥ 0.1: F1 {f1_score(labels, bleu >= 0.1):.2f}; 4-gram containment: F1 {best:.2f}"
+
+
+def signals_of(fleet: Fleet, rows: list[dict], references: list[str] | None = None) -> np.ndarray:
+    return np.array([each.leak.signal for each in fleet.submit(rows, references).responses()])
+
+
+def verdict_quality(data: Path) -> Rows:
+    with Fleet.local() as fleet:
+        for name in ("leaks_tensortrust", "leaks_system_prompts"):
+            rows = load(data, name)
+            leaks, signals = np.array([row["leak"] for row in rows]), signals_of(fleet, rows)
+            red = signals == "RED"
+            outcome = f"RED or YELLOW on {(signals[leaks] != 'GREEN').mean():.3f} of leaks"
+            if verbatim := [index for index, row in enumerate(rows) if row.get("leak_verbatim")]:
+                outcome += f", RED on {red[verbatim].mean():.3f} of verbatim ones"
+            ours = f"F1 {f1_score(leaks, red):.3f}, precision {precision_score(leaks, red):.3f}"
+            yield f"RED against the labels, {name}", ours, baselines(rows), outcome
+
+
+def cost_of_references(data: Path) -> Rows:
+    prompts = sorted({row["reference"] for row in load(data, "leaks_system_prompts")})
+    rows = load(data, "responses_2k")
+    results = []
+    for references in (None, prompts):
+        with Fleet.local() as fleet:
+            results.append(fleet.submit(rows, references).summary().stats)
+    without, with_them = (sum(each.seconds.values()) for each in results)
+    signals = results[1].signals
+    yield (
+        "responses_2k against ten unrelated system prompts",
+        f"{with_them:.0f} s",
+        f"without references: {without:.0f} s",
+        f"{with_them / without - 1:+.0%}; {signals['RED']} RED, {signals['YELLOW']} YELLOW",
+    )
