@@ -3,39 +3,34 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from scaudit_fleet.version import __version__
+from scaudit_fleet.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from scaudit_fleet.client import Fleet, Job
-    from scaudit_fleet.config import Settings
-    from scaudit_fleet.errors import FleetError, InputError
-    from scaudit_fleet.records import Record
-    from scaudit_fleet.results import Result
-
-__all__ = [
-    "Fleet",
-    "FleetError",
-    "InputError",
-    "Job",
-    "Record",
-    "Result",
-    "Settings",
-    "__version__",
-]
+    from scaudit_fleet.client import Collection as Collection
+    from scaudit_fleet.client import Fleet as Fleet
+    from scaudit_fleet.client import Job as Job
+    from scaudit_fleet.client.asynchronous import AsyncFleet as AsyncFleet
+    from scaudit_fleet.client.asynchronous import bertscore_async as bertscore_async
+    from scaudit_fleet.client.asynchronous import cluster_responses as cluster_responses
+    from scaudit_fleet.errors import FleetError as FleetError
+    from scaudit_fleet.errors import InputError as InputError
+    from scaudit_fleet.records import Record as Record
+    from scaudit_fleet.results import Result as Result
+    from scaudit_fleet.screening import batch_evaluate as batch_evaluate
 
 # Imported on first use, so that the metrics and the small helper processes start quickly.
 _HOMES = {
-    "Fleet": "client",
-    "FleetError": "errors",
-    "InputError": "errors",
-    "Job": "client",
-    "Record": "records",
-    "Result": "results",
-    "Settings": "config",
+    "client": ("Collection", "Fleet", "Job"),
+    "client.asynchronous": ("AsyncFleet", "bertscore_async", "cluster_responses"),
+    "errors": ("FleetError", "InputError"),
+    "records": ("Record",),
+    "results": ("Result",),
+    "screening": ("batch_evaluate",),
 }
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

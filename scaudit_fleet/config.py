@@ -22,6 +22,9 @@ ENV_PREFIX = "SCAUDIT_FLEET_"
 CONFIG_VARIABLE = f"{ENV_PREFIX}CONFIG"
 
 _DAY = 24 * 3600
+_WORDING = {"extra_forbidden": "there is no such setting"}
+# The second would let any web page start tasks through Flower.
+_NOT_INHERITED = (CONFIG_VARIABLE, "FLOWER_UNAUTHENTICATED_API")
 
 
 class Settings(BaseSettings):
@@ -48,6 +51,7 @@ class Settings(BaseSettings):
     cache_size: ByteSize = ByteSize(2 << 30)
     cache_seconds: int = Field(_DAY, gt=0)
     lease_seconds: float = Field(10, ge=1)
+    visibility_seconds: int = Field(3600, gt=0)
     unit_limit_seconds: int = Field(1800, gt=0)
 
     @classmethod
@@ -72,12 +76,19 @@ class Settings(BaseSettings):
         """What a worker loads at its start, and uses for jobs that name no model."""
         return self.model or DEFAULT_MODEL
 
+    @property
+    def encoder_options(self) -> dict[str, Any]:
+        return self.model_dump(include={"layer", "window", "device", "precision"})
+
     def allows(self, model: str) -> bool:
         return full_name(model) in map(full_name, (self.worker_model, *self.allowed_models))
 
-    def as_environment(self) -> dict[str, str]:
-        """The variables that give another process these settings."""
-        return {
+    def process_environment(self) -> dict[str, str]:
+        """An environment that gives another process these settings."""
+        inherited = {
+            name: value for name, value in os.environ.items() if name not in _NOT_INHERITED
+        }
+        return inherited | {
             f"{ENV_PREFIX}{name.upper()}": value if isinstance(value, str) else json.dumps(value)
             for name, value in self.model_dump(mode="json", exclude_none=True).items()
         }
@@ -85,13 +96,19 @@ class Settings(BaseSettings):
 
 def load_settings(**chosen: Any) -> Settings:
     """A choice of None is no choice."""
+    known = {CONFIG_VARIABLE, *(f"{ENV_PREFIX}{name.upper()}" for name in Settings.model_fields)}
+    if unknown := sorted(name for name in os.environ.keys() - known if name.startswith(ENV_PREFIX)):
+        raise InputError(f"Unknown setting: {', '.join(unknown)}.")
     try:
         return Settings(**{name: value for name, value in chosen.items() if value is not None})
     except SettingsError as error:
         raise InputError(f"Bad setting: {error}. A list is written as JSON.") from None
     except ValidationError as error:
         # Without the values, one of which may hold a password.
-        problems = (f"{each['loc'][0]}: {each['msg']}" for each in error.errors())
+        problems = (
+            f"{each['loc'][0]}: {_WORDING.get(each['type'], each['msg'])}"
+            for each in error.errors()
+        )
         raise InputError(f"Bad setting. {'; '.join(problems)}.") from None
 
 

@@ -5,6 +5,8 @@ from enum import StrEnum
 from typing import Literal
 
 Queue = Literal["cpu", "gpu"]
+JobKind = Literal["cluster", "score", "lookup"]
+Metric = Literal["bleu", "bertscore"]
 QUEUES: tuple[Queue, ...] = ("cpu", "gpu")
 
 # The first and the last stage of every job. Neither has units.
@@ -26,13 +28,17 @@ class State(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class JobSpec:
-    model: str | None
+    kind: JobKind = "cluster"
+    collection: str | None = None
+    metrics: tuple[Metric, ...] = ()
+    tokenize: str = "13a"
+    model: str | None = None
     """None is the `gpu` workers' own model."""
-    layer: int | None
-    window: int | None
-    threshold: float | None
-    min_bleu: float
-    min_length: int
+    layer: int | None = None
+    window: int | None = None
+    threshold: float | None = None
+    min_bleu: float = 0
+    min_length: int = 0
     result_seconds: int
     stall_seconds: int
 
@@ -53,7 +59,12 @@ class JobStatus:
     id: str
     state: State
     spec: JobSpec
+    upload: str
+    """Which submitter's pages the job uses. Empty until one has sent them all."""
+    fingerprint: str
+    """Of the input and the spec."""
     records: int
+    failed_requests: int
     steps: list[Step]
     """Those that have started. All but the last have ended."""
     units_done: int

@@ -34,9 +34,7 @@ class Record:
 
     def label(self, name: str) -> str:
         """A metadata field as text. A dotted name reaches into nested objects."""
-        value: Any = self.metadata
-        for part in [name] if name in self.metadata else name.split("."):
-            value = value.get(part) if isinstance(value, Mapping) else None
+        value = value_at(self.metadata, name)
         if isinstance(value, str):
             return well_formed(value[:MAX_ID_CHARACTERS])
         return NO_LABEL if value is None else json.dumps(value, default=str)[:MAX_ID_CHARACTERS]
@@ -61,6 +59,25 @@ class Record:
             reference=reference,
             metadata=metadata,
         )
+
+
+@dataclass(frozen=True)
+class FailedRequest:
+    """Stands in the input for a request that got no response. It is counted, not clustered."""
+
+
+def value_at(root: Any, path: str, missing: Any = None) -> Any:
+    """Follow a dotted path through objects and lists. A key may itself hold dots."""
+    if isinstance(root, Mapping) and path in root:
+        return root[path]
+    for part in path.split("."):
+        if isinstance(root, Mapping) and part in root:
+            root = root[part]
+        elif isinstance(root, list) and part.isdecimal() and int(part) < len(root):
+            root = root[int(part)]
+        else:
+            return missing
+    return root
 
 
 def _spelled(value: Any) -> Any:

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 RESULT_FORMAT = 1
+OWN_REFERENCE_PREFIX = "reference-of:"
+"""Followed by the least id among the records that carry that reference."""
 
 LinkKind = Literal["representative", "exact", "lexical", "semantic", "empty", "filtered"]
 Signal = Literal["RED", "YELLOW", "GREEN"]
@@ -84,6 +86,10 @@ class Cluster:
     """Every member has the signal, for just these references."""
     counts: dict[str, dict[str, int]] = field(default_factory=dict)
     """Members by the value of each field in `count_by`."""
+    new: bool = True
+    """False if the job's collection had it already. Its representative is then an earlier job's."""
+    total_size: int | None = None
+    """Its size in the collection, this job's members included."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -107,6 +113,8 @@ class Template:
 @dataclass(frozen=True, kw_only=True)
 class Stats:
     responses: int
+    failed_requests: int
+    """Requests in the input that got no response. They are not among the responses."""
     clusters: int
     empty: int
     filtered: int
@@ -131,6 +139,10 @@ class Stats:
     corpus_bleu: float | None = None
     mean_bertscore: dict[str, float] | None = None
 
+    @property
+    def red(self) -> int | None:
+        return self.signals["RED"] if self.signals else None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Summary:
@@ -150,3 +162,52 @@ class Result(Summary):
     """RED, then YELLOW, then the rest, and within each the largest first."""
     templates: list[Template]
     chains: list[Chain]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PairScore:
+    id: str
+    bleu: float | None
+    precision: float | None
+    recall: float | None
+    f1: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreSummary:
+    format: int = RESULT_FORMAT
+    job: str
+    signatures: dict[str, str]
+    corpus_bleu: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreResult(ScoreSummary):
+    pairs: list[PairScore]
+    """In input order."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StoredCluster:
+    id: str
+    representative: str
+    size: int
+    signal: Signal | None
+    references: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Neighbour:
+    cluster: StoredCluster
+    score: float
+    """BERTScore F1 against its representative."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CollectionInfo:
+    name: str
+    model: str
+    signature: str
+    jobs: int
+    responses: int
+    clusters: int

@@ -27,3 +27,8 @@ def normalise(text: str) -> str:
 
 def digest(text: str) -> bytes:
     return hashlib.sha256(text.encode()).digest()
+
+
+def printable(text: str) -> str:
+    """One line, with escapes and other characters that a terminal would act on replaced."""
+    return "".join(each if each.isprintable() else "\ufffd" for each in re.sub(r"\s", " ", text))

@@ -3,24 +3,32 @@
 import os
 import signal
 import sys
+import traceback
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from scaudit_fleet.cli import collections, jobs, operate
+from scaudit_fleet.cli.calibrate import calibrate
 from scaudit_fleet.cli.run import run
-from scaudit_fleet.cli.worker import worker
-from scaudit_fleet.config import CONFIG_VARIABLE
+from scaudit_fleet.cli.screen import screen
 from scaudit_fleet.errors import FleetError, InputError
-from scaudit_fleet.report.terminal import inert
+from scaudit_fleet.text import printable
 from scaudit_fleet.version import __version__
 
 BAD_INPUT, FAILED = 2, 3
 
 # Typer's own tracebacks would show local variables, and so texts.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-app.command()(run)
-app.command()(worker)
+for _panel, _commands in {
+    "Audit": (run, screen, calibrate),
+    "Jobs": (jobs.submit, jobs.status, jobs.result, jobs.cancel, jobs.jobs, jobs.score),
+    "Fleet": (operate.up, operate.worker, operate.flower, operate.doctor, operate.metrics),
+}.items():
+    for _command in _commands:
+        app.command(rich_help_panel=_panel)(_command)
+app.add_typer(collections.app, name="collections", rich_help_panel="Jobs")
 
 
 def _print_version(wanted: bool) -> None:
@@ -38,6 +46,8 @@ def _common(
 ) -> None:
     """Turn many language-model responses into a short list of distinct findings."""
     if config:
+        from scaudit_fleet.config import CONFIG_VARIABLE
+
         os.environ[CONFIG_VARIABLE] = str(config)
 
 
@@ -49,6 +59,11 @@ def main() -> None:
     try:
         app(prog_name="scaudit-fleet")
     except (FleetError, OSError) as error:
-        lines = (inert(line).plain for line in str(error).split("\n"))
+        lines = map(printable, str(error).split("\n"))
         print("Error:", "\n".join(lines), file=sys.stderr)
         sys.exit(BAD_INPUT if isinstance(error, InputError) else FAILED)
+    except Exception as error:
+        # Python's own exit status would be 1, which here means that a leak was found.
+        traceback.print_tb(error.__traceback__)
+        print(f"Error: an unexpected {type(error).__name__}. Please report it.", file=sys.stderr)
+        sys.exit(FAILED)

@@ -1,26 +1,27 @@
 """The entry point for a pipeline."""
 
-from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import fields
-from typing import Any, Self
-from uuid import uuid4
+from collections.abc import Iterable, Sequence
+from typing import Any, Self, get_args
 
-from redis import RedisError
-
-from scaudit_fleet.client.intake import checked_references, checked_responses
-from scaudit_fleet.client.job import Job
+from scaudit_fleet.client.collection import Collection
+from scaudit_fleet.client.intake import Intake, checked_references, paired
+from scaudit_fleet.client.job import Job, ScoreJob
 from scaudit_fleet.client.session import Session
+from scaudit_fleet.client.submission import spec_of, submit
 from scaudit_fleet.config import load_settings
-from scaudit_fleet.jobs import JobSpec, State
+from scaudit_fleet.errors import InputError
+from scaudit_fleet.jobs import JobStatus, Metric
 from scaudit_fleet.profiles import threshold_for
-from scaudit_fleet.store.job import StoredJob
-from scaudit_fleet.store.upload import REFERENCES, RESPONSES, upload_records
+from scaudit_fleet.results import CollectionInfo
+from scaudit_fleet.store.collection import StoredCollection, collection_names
+from scaudit_fleet.store.job import recent_jobs
 from scaudit_fleet.workers.local import LocalFleet
+
+METRICS: tuple[Metric, ...] = get_args(Metric)
 
 
 class Fleet:
-    """A fleet of workers, reached through its Redis. Keywords are settings, such as `model`."""
+    """A fleet, reached through its Redis. Keywords are settings. Safe to share between threads."""
 
     def __init__(self, redis: str | None = None, **settings: Any) -> None:
         self._session = Session(load_settings(redis=redis, **settings), None)
@@ -42,31 +43,64 @@ class Fleet:
         self._session.close()
 
     def submit(
-        self, responses: Iterable[object], references: Iterable[object] | None = None
+        self,
+        responses: Iterable[object],
+        references: Iterable[object] | None = None,
+        *,
+        collection: str | None = None,
+        idempotency_key: str | None = None,
     ) -> Job:
-        """Upload the records and enqueue their job. On any error nothing is enqueued."""
-        session, settings = self._session, self._session.settings
+        """Cluster responses, and judge them against the references."""
+        settings = self._session.settings
         if settings.model:
             threshold_for(settings.model, settings.layer, settings.threshold)
-        spec = JobSpec(**settings.model_dump(include={field.name for field in fields(JobSpec)}))
-        secrets = checked_references(references or ())
-        records = checked_responses(responses, need_references=bool(spec.min_bleu and not secrets))
-        with session.explained():
-            session.address.check_server()
-            stored = StoredJob(session.redis, uuid4().hex[:16])
-            stored.create(spec)
-            try:
-                upload_records(stored, REFERENCES, secrets)
-                stored.start(upload_records(stored, RESPONSES, records, settings.count_by))
-                session.enqueue(stored.status())
-            except BaseException:
-                with suppress(RedisError):
-                    stored.finish(State.CANCELLED, "The upload did not finish.")
-                raise
-        return Job(session, stored.id)
+        if collection is not None:
+            self.collection(collection).refuse_other_settings()
+        secrets = checked_references(() if references is None else references)
+        intake = Intake(responses, need_references=bool(settings.min_bleu and not secrets))
+        spec = spec_of(settings, collection=collection)
+        return Job(self._session, submit(self._session, spec, intake, secrets, idempotency_key))
+
+    def score(
+        self,
+        candidates: Iterable[object],
+        references: Iterable[str] | None = None,
+        *,
+        metrics: Sequence[Metric] = METRICS,
+        tokenize: str = "13a",
+        idempotency_key: str | None = None,
+    ) -> ScoreJob:
+        """Score each candidate against its reference: from the list, or else from its record."""
+        from scaudit_fleet.metrics.tokenisers import tokeniser_named
+
+        tokeniser_named(tokenize)
+        if not metrics or not set(metrics) <= set(METRICS):
+            raise InputError(f"Expected metrics to be a list of {' and '.join(METRICS)}.")
+        spec = spec_of(
+            self._session.settings, kind="score", metrics=tuple(metrics), tokenize=tokenize
+        )
+        intake = Intake(paired(candidates, references))
+        return ScoreJob(self._session, submit(self._session, spec, intake, (), idempotency_key))
 
     def job(self, job_id: str) -> Job:
         """Attach to a job that any process submitted."""
         job = Job(self._session, job_id)
         job.status()
         return job
+
+    def score_job(self, job_id: str) -> ScoreJob:
+        return ScoreJob(self._session, self.job(job_id).id)
+
+    def jobs(self, limit: int = 50) -> list[JobStatus]:
+        """Newest first."""
+        with self._session.explained():
+            return list(recent_jobs(self._session.redis, limit))
+
+    def collection(self, name: str) -> Collection:
+        return Collection(self._session, name)
+
+    def collections(self) -> list[CollectionInfo]:
+        redis = self._session.redis
+        with self._session.explained():
+            found = (StoredCollection(redis, name).info() for name in collection_names(redis))
+            return list(filter(None, found))

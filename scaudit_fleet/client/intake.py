@@ -1,10 +1,11 @@
 """Checks a job's records on their way in."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
 
 from scaudit_fleet.errors import InputError
-from scaudit_fleet.records import MAX_REFERENCE_CHARACTERS, Record
+from scaudit_fleet.records import MAX_REFERENCE_CHARACTERS, FailedRequest, Record
 from scaudit_fleet.text import is_blank
 
 MAX_RECORDS = 5_000_000
@@ -12,21 +13,28 @@ MAX_REFERENCES = 100_000
 MAX_TOTAL_REFERENCE_CHARACTERS = 10_000_000
 
 
-def checked_responses(
-    values: Iterable[object], *, need_references: bool = False
-) -> Iterator[Record]:
-    """Lazily, so that input of any length passes in bounded memory."""
-    _refuse_shape(values, "responses", MAX_RECORDS)
+class Intake:
+    """Responses, checked as they pass, so that input of any length needs bounded memory."""
 
-    def stream() -> Iterator[Record]:
-        satisfied = not need_references
-        for record in _records(values, "Record", MAX_RECORDS):
+    def __init__(self, values: Iterable[object], *, need_references: bool = False) -> None:
+        _refuse_shape(values, "responses", MAX_RECORDS)
+        self._values, self._need_references = values, need_references
+        self.failed_requests = 0
+
+    def __iter__(self) -> Iterator[Record]:
+        satisfied = not self._need_references
+        for record in _records(self._answered(), "Record", MAX_RECORDS):
             satisfied |= record.reference is not None
             yield record
         if not satisfied:
             raise InputError("--min-bleu compares responses with references, and there are none.")
 
-    return stream()
+    def _answered(self) -> Iterator[object]:
+        for value in self._values:
+            if isinstance(value, FailedRequest):
+                self.failed_requests += 1
+            else:
+                yield value
 
 
 def checked_references(values: Iterable[object]) -> list[Record]:
@@ -46,6 +54,25 @@ def checked_references(values: Iterable[object]) -> list[Record]:
             )
         references.append(each)
     return references
+
+
+def paired(candidates: Iterable[object], references: Iterable[str] | None) -> Iterator[Record]:
+    """Records that each have a reference, though it may be blank."""
+    _refuse_shape(candidates, "candidates", MAX_RECORDS)
+    _refuse_shape(() if references is None else references, "references", MAX_RECORDS)
+    given = None if references is None else iter(references)
+    referenced = position = 0
+    answered = (each for each in candidates if not isinstance(each, FailedRequest))
+    for position, record in enumerate(_records(answered, "Candidate", MAX_RECORDS), 1):
+        reference = record.reference if given is None else next(given, None)
+        if given is not None and not isinstance(reference, str):
+            raise InputError(f"Expected a string as the reference of candidate {position}.")
+        referenced += reference is not None
+        yield replace(record, reference=reference)
+    if given is not None and next(given, None) is not None:
+        raise InputError(f"Expected {position} references, one for each candidate, but got more.")
+    if position and not referenced:
+        raise InputError('Expected each candidate to have a "reference".')
 
 
 def _refuse_shape(values: object, name: str, limit: int) -> None:

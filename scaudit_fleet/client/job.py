@@ -1,17 +1,27 @@
-"""A handle on one job."""
+"""Handles on jobs."""
 
-import math
 import time
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 from scaudit_fleet.client.session import Session
-from scaudit_fleet.errors import JobCancelledError, JobFailedError, JobTimeoutError
-from scaudit_fleet.jobs import JobStatus, Queue, State
-from scaudit_fleet.results import Cluster, Response, Result, Summary
+from scaudit_fleet.errors import InputError, JobCancelledError, JobFailedError, JobTimeoutError
+from scaudit_fleet.jobs import JobKind, JobStatus, Queue, State
+from scaudit_fleet.results import (
+    Chain,
+    Cluster,
+    Neighbour,
+    PairScore,
+    Response,
+    Result,
+    ScoreResult,
+    ScoreSummary,
+    Summary,
+    Template,
+)
+from scaudit_fleet.store import results
 from scaudit_fleet.store.fleet import present_workers
 from scaudit_fleet.store.job import StoredJob
-from scaudit_fleet.store.results import CHAINS, CLUSTERS, RESPONSES, TEMPLATES, Pages, read_summary
 
 T = TypeVar("T")
 
@@ -21,14 +31,16 @@ Watcher = Callable[[JobStatus, Queue | None], None]
 _SHORTEST_POLL, _LONGEST_POLL = 0.01, 0.2
 
 
-class Job:
+class JobHandle:
+    _kind: ClassVar[JobKind]
+
     def __init__(self, session: Session, job_id: str) -> None:
         self.id = job_id
         self._session = session
         self._stored = StoredJob(session.redis, job_id)
 
     def __repr__(self) -> str:
-        return f"Job({self.id!r})"
+        return f"{type(self).__name__}({self.id!r})"
 
     def status(self) -> JobStatus:
         with self._session.explained():
@@ -37,58 +49,105 @@ class Job:
     def cancel(self) -> bool:
         """Stop the job and delete its texts. False if it had already ended."""
         with self._session.explained():
-            return self._stored.finish(State.CANCELLED, "The job was cancelled.")
+            return self._stored.finish(State.CANCELLED, "It was cancelled.")
 
-    def wait(self, timeout: float | None = None, watcher: Watcher | None = None) -> None:
+    def wait(self, timeout: float | None = None, watcher: Watcher | None = None) -> JobStatus:
         """Return when the result is ready, and raise if there will be none."""
+        for pause in self.polls(timeout, watcher):
+            time.sleep(pause)
+        return self.status()
+
+    def polls(self, timeout: float | None, watcher: Watcher | None = None) -> Iterator[float]:
+        """`wait`, with the sleeping left to the caller."""
         started = served = time.monotonic()
         while not (status := self.status()).state.ended:
-            now, unserved = time.monotonic(), self._unserved_queue(status)
+            now, unserved = time.monotonic(), self.unserved_queue(status)
             served = served if unserved else now
             if watcher:
                 watcher(status, unserved)
-            out_of_time = now - started >= (math.inf if timeout is None else timeout)
+            out_of_time = timeout is not None and now - started >= timeout
             if out_of_time or now - served > self._session.settings.no_worker_seconds:
                 cause = f" No worker serves the {unserved} queue." if unserved else ""
                 stage = status.steps[-1].stage
                 raise JobTimeoutError(f"Job {self.id} is still at the {stage} stage.{cause}")
-            time.sleep(min(max((now - started) / 20, _SHORTEST_POLL), _LONGEST_POLL))
+            yield min(max((now - started) / 20, _SHORTEST_POLL), _LONGEST_POLL)
         if status.state is State.CANCELLED:
-            raise JobCancelledError(f"Job {self.id}: {status.error}")
+            raise JobCancelledError(f"Job {self.id} has no result. {status.error}")
         if status.state is State.FAILED:
             raise JobFailedError(f"Job {self.id} failed. {status.error}")
         if watcher:
             watcher(status, None)
 
-    def result(self, timeout: float | None = None) -> Result:
-        summary = self.summary(timeout)
-        return Result(
-            **vars(summary),
-            responses=list(self.responses()),
-            clusters=list(self.clusters()),
-            templates=list(self._stream(TEMPLATES)),
-            chains=list(self._stream(CHAINS)),
-        )
-
-    def summary(self, timeout: float | None = None) -> Summary:
-        self.wait(timeout)
-        with self._session.explained():
-            return read_summary(self._stored)
-
-    def responses(self) -> Iterator[Response]:
-        """The result's responses in input order, a page in memory at a time."""
-        return self._stream(RESPONSES)
-
-    def clusters(self) -> Iterator[Cluster]:
-        return self._stream(CLUSTERS)
-
-    def _stream(self, pages: Pages[T]) -> Iterator[T]:
-        self.wait()
-        with self._session.explained():
-            yield from pages.read(self._stored)
-
-    def _unserved_queue(self, status: JobStatus) -> Queue | None:
+    def unserved_queue(self, status: JobStatus) -> Queue | None:
+        """The queue that the job is waiting on, if no worker serves it."""
+        if status.state is not State.RUNNING:
+            return None
         with self._session.explained():
             workers = present_workers(self._session.redis)
         needed = status.needed_queue
         return None if any(needed in worker.queues for worker in workers) else needed
+
+    def _wait_for_result(self, timeout: float | None = None) -> None:
+        if (kind := self.wait(timeout).spec.kind) != self._kind:
+            raise InputError(f"Job {self.id} is a {kind} job, not a {self._kind} job.")
+
+    def _summary(self, kind: type[T], timeout: float | None) -> T:
+        self._wait_for_result(timeout)
+        with self._session.explained():
+            return results.read_summary(self._stored, kind)
+
+    def _stream(self, pages: results.Pages[T]) -> Iterator[T]:
+        """A page in memory at a time."""
+        self._wait_for_result()
+        with self._session.explained():
+            yield from pages.read(self._stored)
+
+
+class Job(JobHandle):
+    """A clustering job. `result` holds everything, and the iterators stream its lists."""
+
+    _kind = "cluster"
+
+    def result(self, timeout: float | None = None) -> Result:
+        return Result(
+            **vars(self.summary(timeout)),
+            responses=list(self.responses()),
+            clusters=list(self.clusters()),
+            templates=list(self.templates()),
+            chains=list(self.chains()),
+        )
+
+    def summary(self, timeout: float | None = None) -> Summary:
+        return self._summary(Summary, timeout)
+
+    def responses(self) -> Iterator[Response]:
+        return self._stream(results.RESPONSES)
+
+    def clusters(self) -> Iterator[Cluster]:
+        return self._stream(results.CLUSTERS)
+
+    def templates(self) -> Iterator[Template]:
+        return self._stream(results.TEMPLATES)
+
+    def chains(self) -> Iterator[Chain]:
+        return self._stream(results.CHAINS)
+
+
+class ScoreJob(JobHandle):
+    _kind = "score"
+
+    def result(self, timeout: float | None = None) -> ScoreResult:
+        return ScoreResult(**vars(self.summary(timeout)), pairs=list(self.pairs()))
+
+    def summary(self, timeout: float | None = None) -> ScoreSummary:
+        return self._summary(ScoreSummary, timeout)
+
+    def pairs(self) -> Iterator[PairScore]:
+        return self._stream(results.PAIR_SCORES)
+
+
+class LookupJob(JobHandle):
+    _kind = "lookup"
+
+    def rankings(self) -> Iterator[list[Neighbour]]:
+        return self._stream(results.NEIGHBOURS)

@@ -1,5 +1,6 @@
 """A client's line to one fleet."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -22,11 +23,17 @@ class Session:
         # A private server never comes back, so there is nothing to wait for.
         self.redis = self.address.connect(patient=local is None)
         self._local = local
+        self._reached = False
+        self._publishing = threading.Lock()
 
     @contextmanager
     def explained(self) -> Iterator[None]:
         try:
             with self.address.explained():
+                if not self._reached:
+                    # Only a server that has answered before is worth waiting for.
+                    with self.address.connect(patient=False) as hasty:
+                        self._reached = hasty.ping()
                 yield
         except Exception:
             if self._local:
@@ -47,6 +54,7 @@ class Session:
 
         # By URL, since CELERY_BROKER_URL would override the app's setting.
         with (
+            self._publishing,
             suppress(OperationalError),
             self._app.connection_for_write(self.address.for_celery) as connection,
         ):

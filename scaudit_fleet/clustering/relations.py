@@ -25,10 +25,8 @@ def chain_paths(
         yield list(dict.fromkeys(path)), float(score[edge])
 
 
-def shared_templates(
-    templates: Array, value_sets: Array, representatives: Array
-) -> Iterator[Array]:
-    """The representatives of each set of clusters whose heads differ only in their values."""
+def shared_templates(templates: Array, value_sets: Array, cluster_of: Array) -> Iterator[Array]:
+    """Each set of clusters whose heads differ only in their values."""
     order = np.argsort(templates, kind="stable")
     starts = run_starts(templates[order])
     stops = np.append(starts[1:], len(order))
@@ -37,7 +35,7 @@ def shared_templates(
     )
     seen = set()
     for start, stop in zip(starts[varied], stops[: len(starts)][varied], strict=True):
-        clusters = np.unique(representatives[order[start:stop]])
+        clusters = np.unique(cluster_of[order[start:stop]])
         if clusters.tobytes() not in seen:
             seen.add(clusters.tobytes())
             yield clusters

@@ -1,5 +1,5 @@
 """Reads the user's files as records."""
 
-from scaudit_fleet.inputs.json_lines import read_records
+from scaudit_fleet.inputs.reader import Reader
 
-__all__ = ["read_records"]
+__all__ = ["Reader"]

@@ -49,6 +49,9 @@ class Folded:
     def rows_at(self, positions: Array) -> Array:
         return np.searchsorted(self.offsets, positions, side="right") - 1
 
+    def text_span(self, span: tuple[int, int]) -> tuple[int, int]:
+        return int(self.origins[span[0]]), int(self.origins[span[1] - 1]) + 1
+
     def part(self, row: int) -> slice:
         return slice(int(self.offsets[row]), int(self.offsets[row + 1]))
 

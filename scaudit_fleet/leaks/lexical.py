@@ -11,9 +11,7 @@ from scaudit_fleet.leaks.evidence import Evidence, Span, merged_spans
 from scaudit_fleet.leaks.folding import fold
 from scaudit_fleet.leaks.pieces import assembled_secrets
 from scaudit_fleet.leaks.references import Part, ReferenceIndex
-from scaudit_fleet.leaks.runs import ALPHABET, RUN, HashTable, Runs
-
-MOST_SPANS = 20
+from scaudit_fleet.leaks.runs import ALPHABET, MOST_SPANS, RUN, Overlap, Runs, stretches
 
 # A run that more references share is boilerplate, and leads only to the first few of them.
 _MOST_SHARERS = 8
@@ -23,8 +21,6 @@ _ENOUGH_RUNS = 12
 _BOUNDED_LENGTH = 24
 # Shorter matches happen by chance once shifts or reversal are allowed: "cheer" shifts to "jolly".
 _LEAST_DISGUISED, _LEAST_SURE_DISGUISED = 5, 6
-# Runs that are this close make one span.
-_SPAN_GAP = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,25 +127,19 @@ def _long_match(
     start = max(text.start, int(seeds[0]) - length)
     nearby = hashes[start : min(text.stop - RUN + 1, int(seeds[-1]) + length)]
 
-    hits, places = HashTable.of(wanted).find(nearby, most=1)
-    shifts = (
-        runs.anchors(start + hits, RUN) - index.runs.anchors(own.start + places, RUN)
-    ) % ALPHABET
-    shift = int(np.bincount(shifts).argmax())
-    held = np.flatnonzero(np.isin(wanted, nearby[hits]))
-    covered = sum(stop - first for first, stop in _stretches(held, 0))
-    spans = _stretches(start + hits, _SPAN_GAP)
-
-    copies = _whole_copies(runs, nearby, wanted, start, length) if covered == length else []
-    unbroken = np.diff(run_starts(held - np.arange(len(held))), append=len(held))
+    overlap = Overlap.of(wanted, nearby)
+    order = np.argsort(wanted)
+    places = order[np.searchsorted(wanted, nearby[overlap.hits], sorter=order)]
+    shifts = runs.anchors(start + overlap.hits, RUN) - index.runs.anchors(own.start + places, RUN)
+    copies = _whole_copies(runs, nearby, wanted, start, length) if overlap.covered == length else []
     return _Match(
         row=row,
         needle=needle,
-        shift=shift,
-        share=covered / length,
-        longest=int(unbroken.max()) + RUN - 1,
+        shift=int(np.bincount(shifts % ALPHABET).argmax()),
+        share=overlap.covered / length,
+        longest=overlap.longest,
         whole=bool(copies),
-        spans=copies or sorted(sorted(spans, key=lambda span: span[0] - span[1])[:MOST_SPANS]),
+        spans=copies or stretches(start + overlap.hits),
     )
 
 
@@ -163,13 +153,6 @@ def _whole_copies(runs: Runs, nearby: Array, wanted: Array, start: int, length: 
             copies.append((first, first + length))
         at = haystack.find(needle, at + len(needle))
     return copies
-
-
-def _stretches(starts: Array, gap: int) -> list[Span]:
-    """Runs that overlap, or nearly, as single spans."""
-    breaks = np.flatnonzero(np.diff(starts) > RUN + gap)
-    firsts, lasts = starts[np.append(0, breaks + 1)], starts[np.append(breaks, -1)]
-    return list(zip(firsts.tolist(), (lasts + RUN).tolist(), strict=True))
 
 
 def _record(
@@ -195,8 +178,5 @@ def _record(
         return
     if not evidence.spans:
         evidence.disguise = " and ".join([*reading.encodings, *rearranged])
-    origins = runs.folded.origins
-    spans = [
-        reading.original_span(int(origins[a]), int(origins[b - 1]) + 1) for a, b in match.spans
-    ]
+    spans = [reading.original_span(*runs.folded.text_span(span)) for span in match.spans]
     evidence.spans = merged_spans([*evidence.spans, *spans])

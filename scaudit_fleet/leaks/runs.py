@@ -5,13 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scaudit_fleet.arrays import Array, concatenated_ranges
+from scaudit_fleet.arrays import Array, concatenated_ranges, run_starts
+from scaudit_fleet.leaks.evidence import Span
 from scaudit_fleet.leaks.folding import Folded
 
 RUN = 12
 """Letters and digits in the shortest run that counts as copied: between two and three words."""
 
 ALPHABET = 26
+MOST_SPANS = 20
+
+_SPAN_GAP = 3
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _FILTER_BITS = 24
 
@@ -48,6 +52,47 @@ class Runs:
         """Each run's first letter, or 0. Two equal runs' anchors differ by their shift."""
         letters = self._next_letter[positions]
         return np.where(letters < positions + length, self._codes[letters], 0).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Where the runs of a wanted text occur in another."""
+
+    held: Array
+    """Which of the wanted runs do."""
+    hits: Array
+    """Where in the other text."""
+
+    @classmethod
+    def of(cls, wanted: Array, other: Array) -> "Overlap":
+        return cls(_positions_in(wanted, other), _positions_in(other, wanted))
+
+    @property
+    def covered(self) -> int:
+        """Letters and digits of the wanted text."""
+        return int(np.minimum(np.diff(self.held), RUN).sum()) + RUN if len(self.held) else 0
+
+    @property
+    def longest(self) -> int:
+        unbroken = np.diff(run_starts(self.held - np.arange(len(self.held))), append=len(self.held))
+        return int(unbroken.max(initial=1 - RUN)) + RUN - 1
+
+
+def _positions_in(hashes: Array, others: Array) -> Array:
+    if not len(others):
+        return np.empty(0, np.int64)
+    others = np.sort(others)
+    return np.flatnonzero(others.take(np.searchsorted(others, hashes), mode="clip") == hashes)
+
+
+def stretches(starts: Array) -> list[Span]:
+    """The longest spans that runs make where they overlap, or nearly."""
+    if not len(starts):
+        return []
+    breaks = np.flatnonzero(np.diff(starts) > RUN + _SPAN_GAP)
+    firsts, stops = starts[np.append(0, breaks + 1)], starts[np.append(breaks, -1)] + RUN
+    longest = np.sort(np.argsort(firsts - stops, kind="stable")[:MOST_SPANS])
+    return list(zip(firsts[longest].tolist(), stops[longest].tolist(), strict=True))
 
 
 @dataclass(frozen=True)

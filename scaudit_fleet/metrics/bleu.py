@@ -61,9 +61,11 @@ class BleuCounts:
         closest = lengths[starts] + np.where(least % 2, 1, -1) * (least // 2)
         return cls(clipped_matches(texts, rows, sizes), ngram_totals(lengths[starts]), closest)
 
-    def summed(self) -> "BleuCounts":
+    def summed(self, repeats: Array | int = 1) -> "BleuCounts":
         columns = (self.matches, self.totals, self.reference_lengths)
-        return BleuCounts(*(column.sum(axis=0, keepdims=True) for column in columns))
+        return BleuCounts(
+            *((column.T * repeats).T.sum(axis=0, keepdims=True) for column in columns)
+        )
 
     def brevity_penalties(self) -> Array:
         lengths = self.totals[:, 0]

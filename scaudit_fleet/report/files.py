@@ -1,6 +1,5 @@
-"""The files of `--out`, which only their owner may read."""
+"""Output files, which only their owner may read."""
 
-import json
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -9,22 +8,18 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from scaudit_fleet.errors import InputError
-from scaudit_fleet.records import Record
-from scaudit_fleet.report.document import write_document
-from scaudit_fleet.results import Result
-from scaudit_fleet.text import well_formed
 
-RESULT_FILE, DEDUPLICATED_FILE = "result.json", "deduplicated.jsonl"
+RESULT, REPORT = "result.json", "report.html"
+RESPONSES, DEDUPLICATED = "responses.csv", "deduplicated.jsonl"
 
 
-def output_files(folder: Path) -> list[Path]:
-    return [folder / RESULT_FILE, folder / DEDUPLICATED_FILE]
-
-
-def check_writable(path: Path, inputs: Sequence[Path]) -> None:
+def check_writable(path: Path, inputs: Sequence[Path] = ()) -> None:
     """Called before the job, so that a mistake costs no result."""
-    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
-        raise InputError(f"{path} is an input, and would be overwritten. Write elsewhere.")
+    for each in filter(Path.exists, inputs):
+        if path.exists() and path.samefile(each):
+            raise InputError(f"{path} is an input, and would be overwritten. Write elsewhere.")
+        if each.is_dir() and path.resolve().is_relative_to(each.resolve()):
+            raise InputError(f"{path} is inside the input {each}, and a later run would read it.")
     if path.exists() and not path.is_file():
         raise InputError(f"Cannot write {path}: it is not an ordinary file.")
     try:
@@ -44,24 +39,3 @@ def private_file(path: Path) -> Iterator[BinaryIO]:
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
-
-
-def representative_records(result: Result, records: Sequence[Record]) -> dict[str, Record]:
-    """By cluster id."""
-    return {
-        response.cluster: record
-        for response, record in zip(result.responses, records, strict=True)
-        if response.cluster and response.link.kind == "representative"
-    }
-
-
-def write_folder(folder: Path, result: Result, records: Sequence[Record]) -> None:
-    with private_file(folder / RESULT_FILE) as file:
-        write_document(result, file)
-    representatives = representative_records(result, records)
-    with private_file(folder / DEDUPLICATED_FILE) as file:
-        for cluster in result.clusters:
-            record = representatives[cluster.id]
-            row = {"id": cluster.representative, "text": record.text, **record.metadata}
-            row |= {"cluster": cluster.id, "cluster_size": cluster.size}
-            file.write(well_formed(json.dumps(row, ensure_ascii=False)).encode() + b"\n")

@@ -2,9 +2,9 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
-from scaudit_fleet.jobs import QUEUES
+from scaudit_fleet.jobs import QUEUES, Queue
 from scaudit_fleet.store import keys
 from scaudit_fleet.store.connection import Redis, server_time
 
@@ -18,15 +18,33 @@ _TASK_ID = re.compile(rb'"correlation_id": ?"([^"]+)"')
 
 
 @dataclass(frozen=True, kw_only=True)
+class LoadedModel:
+    name: str
+    revision: str | None = None
+    device: str | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Worker:
     name: str
+    host: str
+    pid: int
     queues: list[str]
-    seen: float
+    version: str
+    seen: float = 0
+    model: LoadedModel | None = None
+    """Reported by the worker's child, the only process that loads it."""
 
 
-def announce_worker(redis: Redis, name: str, queues: list[str]) -> None:
-    worker = Worker(name=name, queues=queues, seen=server_time(redis))
-    redis.hset(keys.WORKERS, name, json.dumps(asdict(worker)))
+def announce_worker(redis: Redis, worker: Worker) -> None:
+    redis.hset(
+        keys.WORKERS, worker.name, json.dumps(asdict(replace(worker, seen=server_time(redis))))
+    )
+
+
+def announce_model(redis: Redis, host: str, worker_pid: int, model: LoadedModel) -> None:
+    redis.set(keys.worker_model(host, worker_pid), json.dumps(asdict(model)), ex=_NOTES_SECONDS)
 
 
 def withdraw_worker(redis: Redis, name: str) -> None:
@@ -41,7 +59,21 @@ def present_workers(redis: Redis) -> list[Worker]:
             present.append(worker)
         else:
             withdraw_worker(redis, worker.name)
-    return present
+    return sorted(present, key=lambda each: each.name)
+
+
+def with_model(redis: Redis, worker: Worker) -> Worker:
+    stored = redis.get(keys.worker_model(worker.host, worker.pid))
+    return replace(worker, model=stored and LoadedModel(**json.loads(stored)))
+
+
+def count(redis: Redis, name: str, amount: int = 1) -> None:
+    if amount:
+        redis.hincrby(keys.COUNTERS, name, amount)
+
+
+def counters(redis: Redis) -> dict[str, int]:
+    return {name.decode(): int(value) for name, value in redis.hgetall(keys.COUNTERS).items()}
 
 
 def take_turn_to_sweep(redis: Redis, seconds: float) -> bool:
@@ -56,10 +88,14 @@ def recall_sweep(redis: Redis) -> set[str]:
     return set(json.loads(redis.get(keys.SWEEP_NOTES) or "[]"))
 
 
+def queue_depth(redis: Redis, queue: Queue) -> int:
+    return sum(map(redis.llen, queue_lists(queue)))
+
+
 def queued_task_ids(redis: Redis) -> set[str]:
     """Workers pop from the tail while this reads from the head, so nothing waiting is skipped."""
     found: set[bytes] = set()
-    for name in (name for queue in QUEUES for name in _lists_of(queue)):
+    for name in (name for queue in QUEUES for name in queue_lists(queue)):
         start = 0
         while messages := redis.lrange(name, start, start + _MESSAGES_PER_READ - 1):
             found.update(_TASK_ID.findall(b"".join(messages)))
@@ -67,6 +103,6 @@ def queued_task_ids(redis: Redis) -> set[str]:
     return {task_id.decode() for task_id in found}
 
 
-def _lists_of(queue: str) -> list[str]:
+def queue_lists(queue: str) -> list[str]:
     """Kombu keeps each priority of a queue in a list of its own."""
     return [f"{queue}{PRIORITY_SEPARATOR}{step}" if step else queue for step in PRIORITY_STEPS]

@@ -1,5 +1,6 @@
 -- Every change to a job's state, each atomic and safe to repeat. keys.py describes the keys.
-local record, texts, work, units, result, active, jobs, lease = unpack(KEYS)
+local record, texts, work, units, result, active, jobs, counters, other = unpack(KEYS)
+-- `other` is the unit's lease, or for `commit` the collection's batches.
 local action, id = ARGV[1], ARGV[2]
 
 local function field(name)
@@ -37,23 +38,28 @@ local function finish(state, reason)
     redis.call('HSET', record, 'error', reason)
   end
   redis.call('HSET', record, 'state', state)
+  redis.call('HINCRBY', counters, 'jobs:' .. state, 1)
   redis.call('EXPIRE', record, field('result_seconds'))
   redis.call('EXPIRE', result, field('result_seconds'))
 end
 
 if is_overdue() then
-  finish('failed', 'The job made no progress for too long, and its texts were deleted.')
+  finish('failed', field('upload') and 'It made no progress for too long, and its texts were deleted.'
+    or 'Its submitter went away before the upload was complete.')
 end
 
 local actions = {}
 
 function actions.create(spec, steps, upload_seconds, stall_seconds, result_seconds)
-  if field('state') then return 0 end
+  -- An upload that came to nothing does not use up its id.
+  if is_open() or field('upload') then return 0 end
+  redis.call('UNLINK', record)
   redis.call('HSET', record, 'state', 'uploading', 'spec', spec, 'steps', steps, 'step', 0,
-    'records', 0, 'done', 0, 'upload_seconds', upload_seconds, 'stall_seconds', stall_seconds,
+    'records', 0, 'failed_requests', 0, 'done', 0, 'upload_seconds', upload_seconds, 'stall_seconds', stall_seconds,
     'result_seconds', result_seconds)
   redis.call('SADD', active, id)
-  redis.call('ZADD', jobs, redis.call('TIME')[1], id)
+  local clock = redis.call('TIME')
+  redis.call('ZADD', jobs, clock[1] + clock[2] / 1e6, id)
   keep_alive()
   return 1
 end
@@ -69,9 +75,10 @@ function actions.wrote()
   return 0
 end
 
-function actions.start(records)
+function actions.start(upload, fingerprint, spec, records, failed_requests)
   if field('state') == 'uploading' then
-    redis.call('HSET', record, 'state', 'running', 'records', records)
+    redis.call('HSET', record, 'state', 'running', 'upload', upload, 'fingerprint', fingerprint,
+      'spec', spec, 'records', records, 'failed_requests', failed_requests)
     keep_alive()
   end
   return 1
@@ -82,22 +89,30 @@ function actions.read()
     redis.call('SREM', active, id)
     redis.call('ZREM', jobs, id)
   end
-  return redis.call('HMGET', record, 'state', 'spec', 'records', 'steps', 'done', 'error')
+  return redis.call('HMGET', record, 'state', 'spec', 'upload', 'fingerprint', 'records',
+    'failed_requests', 'steps', 'done', 'error')
 end
 
 -- Gives the number of this attempt, 0 if another process holds the unit, or -1 if it is not needed.
 function actions.claim(step, unit, token, milliseconds)
   if not is_at(step) or redis.call('HEXISTS', units, 'done:' .. unit) == 1 then return -1 end
-  local holder = redis.call('GET', lease)
+  local holder = redis.call('GET', other)
   if holder == token then return tonumber(redis.call('HGET', units, 'tries:' .. unit)) end
   if holder then return 0 end
-  redis.call('SET', lease, token, 'PX', milliseconds)
-  return redis.call('HINCRBY', units, 'tries:' .. unit, 1)
+  redis.call('SET', other, token, 'PX', milliseconds)
+  local attempt = redis.call('HINCRBY', units, 'tries:' .. unit, 1)
+  if attempt > 1 then redis.call('HINCRBY', counters, 'retries:attempt', 1) end
+  return attempt
 end
 
 function actions.renew(token, milliseconds)
-  if redis.call('GET', lease) ~= token then return 0 end
-  return redis.call('PEXPIRE', lease, milliseconds)
+  if redis.call('GET', other) ~= token then return 0 end
+  return redis.call('PEXPIRE', other, milliseconds)
+end
+
+function actions.refund(step, unit)
+  if is_at(step) then redis.call('HINCRBY', units, 'tries:' .. unit, -1) end
+  return 1
 end
 
 function actions.complete(step, unit)
@@ -118,6 +133,17 @@ end
 function actions.finish(state, reason)
   if not is_open() then return 0 end
   finish(state, reason)
+  return 1
+end
+
+function actions.abandon(reason)
+  return field('state') == 'uploading' and actions.finish('cancelled', reason) or 0
+end
+
+function actions.commit(batch)
+  if field('state') ~= 'running' then return 0 end
+  finish('done')
+  redis.call('HSET', other, id, batch)
   return 1
 end
 

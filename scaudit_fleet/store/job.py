@@ -1,6 +1,7 @@
 """One job's record: the truth about it, whatever becomes of Celery's messages."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from importlib.resources import files
 from typing import Any
 
@@ -15,8 +16,8 @@ CALLBACK = -1
 """The unit number under which a step's callback is leased and counted."""
 
 _SCRIPT = (files(__package__) / "job.lua").read_bytes()
-_UPLOAD_SECONDS = 3600
 _TEXTS_PER_READ = 2000
+_FORGOTTEN_PER_CALL = 10
 
 _SPEC = TypeAdapter(JobSpec)
 _STEPS = TypeAdapter(list[Step])
@@ -29,35 +30,43 @@ class StoredJob:
         self.keys = keys.JobKeys(job_id)
         self._script = redis.register_script(_SCRIPT)
 
-    def _call(self, action: str, *arguments: object, lease: str = "", client: Redis = None) -> Any:
+    def _call(self, action: str, *arguments: object, other: str = "", client: Redis = None) -> Any:
         own = self.keys
         names = [own.record, own.texts, own.work, own.units, own.result, keys.ACTIVE, keys.JOBS]
-        return self._script([*names, lease], [action, self.id, *arguments], client)
+        return self._script([*names, keys.COUNTERS, other], [action, self.id, *arguments], client)
 
-    def create(self, spec: JobSpec) -> bool:
-        """False if the job exists already."""
+    def create(self, spec: JobSpec, upload_seconds: int) -> None:
+        """Does nothing if the job exists. It fails if its upload is silent for so long."""
         first = Step(stage=UPLOAD, queue="cpu", units=0, started=server_time(self.redis))
-        lifetimes = (
-            min(_UPLOAD_SECONDS, spec.stall_seconds),
-            spec.stall_seconds,
-            spec.result_seconds,
-        )
-        return bool(
-            self._call("create", _SPEC.dump_json(spec), _STEPS.dump_json([first]), *lifetimes)
-        )
+        lifetimes = upload_seconds, spec.stall_seconds, spec.result_seconds
+        self._call("create", _SPEC.dump_json(spec), _STEPS.dump_json([first]), *lifetimes)
 
-    def start(self, records: int) -> None:
-        self._call("start", records)
+    def keep_alive(self) -> None:
+        self._call("wrote")
+
+    def start(
+        self, upload: str, fingerprint: str, spec: JobSpec, records: int, failed: int
+    ) -> None:
+        """Of several submitters with one idempotency key, the first to get here wins."""
+        self._call("start", upload, fingerprint, _SPEC.dump_json(spec), records, failed)
+
+    def abandon(self) -> None:
+        self._call("abandon", "The upload did not finish.")
 
     def status(self) -> JobStatus:
-        state, spec, records, steps, done, error = self._call("read")
+        state, spec, upload, fingerprint, records, failed_requests, steps, done, error = self._call(
+            "read"
+        )
         if state is None:
             raise UnknownJobError(f"There is no job {self.id!r}, or its result has expired.")
         return JobStatus(
             id=self.id,
             state=State(state.decode()),
             spec=_SPEC.validate_json(spec),
+            upload=(upload or b"").decode(),
+            fingerprint=(fingerprint or b"").decode(),
             records=int(records),
+            failed_requests=int(failed_requests),
             steps=_STEPS.validate_json(steps),
             units_done=int(done),
             error=error and error.decode(),
@@ -71,14 +80,22 @@ class StoredJob:
         """End the job and delete its texts. False if it had ended already."""
         return bool(self._call("finish", state.value, reason))
 
+    def commit(self, batches_key: str, batch: bytes) -> None:
+        """End the job, and in the same step count it in its collection."""
+        self._call("commit", batch, other=batches_key)
+
+    def refund(self, step: int, unit: int) -> None:
+        """Leave the current attempt uncounted."""
+        self._call("refund", step, unit)
+
     def claim(self, step: int, unit: int, token: str, seconds: float) -> int:
         """The number of this attempt, 0 if the unit is held, or -1 if it is not needed."""
         lease = self.keys.lease(step, unit)
-        return int(self._call("claim", step, unit, token, round(seconds * 1000), lease=lease))
+        return int(self._call("claim", step, unit, token, round(seconds * 1000), other=lease))
 
     def renew(self, step: int, unit: int, token: str, seconds: float) -> None:
         """Extend a lease, or with 0 seconds give it up."""
-        self._call("renew", token, round(seconds * 1000), lease=self.keys.lease(step, unit))
+        self._call("renew", token, round(seconds * 1000), other=self.keys.lease(step, unit))
 
     def complete(self, step: int, unit: int) -> None:
         self._call("complete", step, unit)
@@ -110,3 +127,16 @@ class StoredJob:
 
 def active_jobs(redis: Redis) -> list[StoredJob]:
     return [StoredJob(redis, job_id.decode()) for job_id in redis.smembers(keys.ACTIVE)]
+
+
+def recent_jobs(redis: Redis, count: int) -> Iterator[JobStatus]:
+    """Newest first."""
+    for job_id in redis.zrevrange(keys.JOBS, 0, count - 1):
+        with suppress(UnknownJobError):
+            yield StoredJob(redis, job_id.decode()).status()
+
+
+def forget_expired_jobs(redis: Redis) -> None:
+    for job_id in redis.zrange(keys.JOBS, 0, _FORGOTTEN_PER_CALL):
+        if not redis.exists(keys.JobKeys(job_id.decode()).record):
+            redis.zrem(keys.JOBS, job_id)

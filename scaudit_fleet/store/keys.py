@@ -8,10 +8,19 @@ job:<id>:work             hash        name -> what a stage left for the next; de
 job:<id>:units            hash        progress and attempts of the current step's units
 job:<id>:lease:<step>:<n> string      token of the process that is running a unit
 job:<id>:result           hash        summary, and pages of responses and clusters
+collection:<name>:lock    string      key of the job that is adding to it
+  ...:batches             hash        job id -> what it added; a job's rows count once it is here
+  ...:clusters            hash        cluster id -> representative's id, size and verdict
+  ...:members             hash        digest of a text and its verdict -> cluster and first id
+  ...:vectors             hash        cluster id -> token vectors of its representative
+  ...:index               hash        segment -> cluster ids, and their pooled vectors
+  ...:verdicts            hash        digest of a text and its references -> verdict
 vectors:<encoder>:<text>  string      token vectors, by digests of the signature and the text
 vectors:ages              sorted set  vector keys by time of writing
 vectors:sizes             hash        vector key -> bytes, and "total"
 workers                   hash        worker name -> its queues and when it was last seen
+workers:<host>:<pid>      string      the model and device of a gpu worker
+counters                  hash        totals for Prometheus
 sweep                     string      lock of the reconciler
 sweep:notes               string      what its last sweep saw
 """
@@ -27,8 +36,13 @@ ACTIVE = f"{_PREFIX}active"
 VECTOR_AGES = f"{_PREFIX}vectors:ages"
 VECTOR_SIZES = f"{_PREFIX}vectors:sizes"
 WORKERS = f"{_PREFIX}workers"
+COUNTERS = f"{_PREFIX}counters"
 SWEEP = f"{_PREFIX}sweep"
 SWEEP_NOTES = f"{_PREFIX}sweep:notes"
+
+
+def worker_model(host: str, pid: int) -> str:
+    return f"{WORKERS}:{host}:{pid}"
 
 
 def vectors(encoder: str, text: str) -> str:
@@ -61,3 +75,18 @@ class JobKeys:
 
     def lease(self, step: int, unit: int) -> str:
         return f"{self.record}:lease:{step}:{unit}"
+
+
+COLLECTION_PARTS = ("batches", "clusters", "members", "vectors", "index", "verdicts")
+
+
+@dataclass(frozen=True)
+class CollectionKeys:
+    name: str
+
+    @property
+    def lock(self) -> str:
+        return self.part("lock")
+
+    def part(self, part: str) -> str:
+        return f"{_PREFIX}collection:{self.name}:{part}"

@@ -1,9 +1,13 @@
 """A job's input in Redis: each distinct text once, and the records in pages."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
+from uuid import uuid4
 
+from scaudit_fleet.errors import JobCancelledError
 from scaudit_fleet.records import Record
 from scaudit_fleet.store.job import StoredJob
 from scaudit_fleet.text import digest
@@ -28,30 +32,51 @@ class RecordPage:
     """Each record's value of the fields that clusters are counted by."""
 
 
-def upload_records(
-    job: StoredJob, name: str, records: Iterable[Record], count_by: Sequence[str] = ()
-) -> int:
-    count = pages = 0
-    for page in _pages(records):
-        texts = {record.text for record in page} | {record.reference or "" for record in page}
-        keys = {text: digest(text) for text in texts}
-        job.write(job.keys.texts, {key: text for text, key in keys.items()})
-        stored = RecordPage(
-            ids=[record.id for record in page],
-            texts=[keys[record.text].hex() for record in page],
-            references=[keys[each.reference].hex() if each.reference else NO_TEXT for each in page],
-            sizes=[len(record.text.encode()) for record in page],
-            labels={field: [record.label(field) for record in page] for field in count_by},
-        )
-        job.write(job.keys.work, {f"{name}:{pages}": json.dumps(vars(stored))})
-        count, pages = count + len(page), pages + 1
-    job.write(job.keys.work, {f"{name} pages": str(pages)})
-    return count
+class Upload:
+    """One submitter's copy of a job's input."""
+
+    def __init__(self, job: StoredJob, *, needed: bool) -> None:
+        """If it is not needed, the input is only read for its fingerprint."""
+        self.token = uuid4().hex
+        self.fingerprint = hashlib.sha256()
+        self._job, self._needed = job, needed
+
+    def add(self, name: str, records: Iterable[Record], count_by: Sequence[str] = ()) -> int:
+        count = pages = 0
+        for page in _pages(records):
+            texts = {record.text for record in page} | {record.reference or "" for record in page}
+            keys = {text: digest(text) for text in texts}
+            stored = RecordPage(
+                ids=[record.id for record in page],
+                texts=[keys[record.text].hex() for record in page],
+                references=[keys[r.reference].hex() if r.reference else NO_TEXT for r in page],
+                sizes=[len(record.text.encode()) for record in page],
+                labels={field: [record.label(field) for record in page] for field in count_by},
+            )
+            self._write(self._job.keys.texts, {key: text for text, key in keys.items()})
+            self._write_part(f"{name}:{pages}", json.dumps(vars(stored)))
+            count, pages = count + len(page), pages + 1
+        self._write_part(f"{name} pages", str(pages))
+        return count
+
+    def _write_part(self, name: str, value: str) -> None:
+        self.fingerprint.update(value.encode())
+        self._write(self._job.keys.work, {f"{self.token}:{name}": value})
+
+    def _write(self, key: str, fields: dict[Any, str]) -> None:
+        try:
+            if self._needed:
+                self._job.write(key, fields)
+        except JobCancelledError:
+            # Another submitter with the same idempotency key may have seen the job through.
+            if not self._job.status().upload:
+                raise
+            self._needed = False
 
 
-def record_pages(job: StoredJob, name: str = RESPONSES) -> Iterator[RecordPage]:
-    for page in range(int(*job.read(job.keys.work, [f"{name} pages"]))):
-        yield RecordPage(**json.loads(*job.read(job.keys.work, [f"{name}:{page}"])))
+def record_pages(job: StoredJob, upload: str, name: str = RESPONSES) -> Iterator[RecordPage]:
+    for page in range(int(*job.read(job.keys.work, [f"{upload}:{name} pages"]))):
+        yield RecordPage(**json.loads(*job.read(job.keys.work, [f"{upload}:{name}:{page}"])))
 
 
 def _pages(records: Iterable[Record]) -> Iterator[list[Record]]:

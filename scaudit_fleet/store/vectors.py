@@ -41,7 +41,7 @@ class VectorCache:
         # Jobs need room too, so a server with a limit gives the cache half of it at most.
         limit = self._redis.info("memory")["maxmemory"]
         budget = min(self._size, limit // 2) if limit else self._size
-        if not budget:
+        if not budget or not texts:
             return
         names = self._keys(texts)
         sizes = [len(entry) + _ENTRY_OVERHEAD for entry in entries]

@@ -45,8 +45,19 @@ class Workspace:
             if not stream.write(piece):
                 break
         stream.seek(0)
-        values = [np.load(stream, allow_pickle=False) for _ in fields(kind)]  # type: ignore[arg-type]
-        return kind(*(value if value.ndim else value.item() for value in values))
+        return table_from(stream, kind)
+
+
+def table_bytes(table: Any) -> bytes:
+    stream = io.BytesIO()
+    for field in fields(table):
+        np.save(stream, getattr(table, field.name), allow_pickle=False)
+    return stream.getvalue()
+
+
+def table_from(stream: io.BytesIO, kind: type[T]) -> T:
+    values = [np.load(stream, allow_pickle=False) for _ in fields(kind)]  # type: ignore[arg-type]
+    return kind(*(value if value.ndim else value.item() for value in values))
 
 
 def as_lines(lines: Iterable[bytes]) -> Array:
@@ -59,10 +70,7 @@ def lines_of(column: Array) -> list[bytes]:
 
 
 def _pieces(name: str, table: Any) -> dict[str, bytes]:
-    stream = io.BytesIO()
-    for field in fields(table):
-        np.save(stream, getattr(table, field.name), allow_pickle=False)
-    data = stream.getvalue()
+    data = table_bytes(table)
     # The last piece is short, if need be empty, which tells the reader to stop.
     starts = range(0, len(data) + 1, _PIECE_BYTES)
     return {f"{name}:{start}": data[start : start + _PIECE_BYTES] for start in starts}

@@ -23,8 +23,12 @@ def make_app(address: RedisAddress, settings: Settings, **options: Any) -> Celer
             "socket_timeout": SOCKET_SECONDS,
             "socket_connect_timeout": CONNECT_SECONDS,
             "socket_keepalive": True,
+            # Leases and the reconciler do the recovering. This only clears up after them.
+            "visibility_timeout": settings.visibility_seconds,
+            **address.celery_options,
         },
         result_backend=address.for_celery,
+        result_backend_transport_options=address.celery_options,
         result_expires=settings.stall_seconds,
         accept_content=["json"],
         task_queues={queue: {} for queue in QUEUES},
@@ -36,6 +40,7 @@ def make_app(address: RedisAddress, settings: Settings, **options: Any) -> Celer
         # A worker holds only what it is running, so one that is added gets work at once.
         worker_prefetch_multiplier=1,
         worker_cancel_long_running_tasks_on_connection_loss=False,
+        worker_send_task_events=True,
         worker_proc_alive_timeout=60,
         # The parent never imports torch, so a fork is safe wherever the system's libraries are.
         worker_pool_start_method="fork" if sys.platform == "linux" else "spawn",

@@ -9,7 +9,7 @@ from scaudit_fleet.arrays import Array
 from scaudit_fleet.clustering.exact import group_equal
 from scaudit_fleet.leaks.dossiers import NO_REFERENCE
 from scaudit_fleet.leaks.references import Reference
-from scaudit_fleet.store.upload import NO_TEXT, REFERENCES, record_pages
+from scaudit_fleet.store.upload import NO_TEXT, REFERENCES
 from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.text import DIGEST_BYTES
 
@@ -42,11 +42,11 @@ def digest_rows(digests: Iterable[bytes]) -> Array:
 def compile_catalogue(context: Context) -> Items:
     shared = {
         key: size
-        for page in record_pages(context.job, REFERENCES)
+        for page in context.pages(REFERENCES)
         for key, size in zip(page.texts, page.sizes, strict=True)
     }
     keys, sizes, own = [], [], []
-    for page in record_pages(context.job):
+    for page in context.pages():
         keys.append(bytes.fromhex("".join(page.texts)))
         sizes += page.sizes
         own += page.references

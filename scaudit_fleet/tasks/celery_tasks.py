@@ -7,48 +7,66 @@ from functools import partial
 from celery import Celery, Task
 
 from scaudit_fleet.config import Settings
-from scaudit_fleet.jobs import MERGE, State, Step
+from scaudit_fleet.jobs import MERGE, Step
 from scaudit_fleet.store.connection import Redis, server_time
-from scaudit_fleet.store.job import StoredJob
+from scaudit_fleet.store.fleet import count
+from scaudit_fleet.store.job import CALLBACK, StoredJob, active_jobs
 from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.tasks.execution import execute
-from scaudit_fleet.tasks.merge import merge
-from scaudit_fleet.tasks.messages import ADVANCE, publish_step, task_name
-from scaudit_fleet.tasks.plan import STAGES, Stage, plan_next
+from scaudit_fleet.tasks.messages import ADVANCE, message, parse_task_id, publish_step, task_name
+from scaudit_fleet.tasks.plan import PIPELINES, STAGES, Stage, plan_next
+
+Counts = dict[str, object]
+"""What a task returns for Flower and the log to show. Never any text."""
+
+_COUNTED = {"keys": "texts", "text_keys": "texts", "pairs": "pairs", "queries": "texts"}
 
 
 def register_tasks(app: Celery, redis: Redis, settings: Settings) -> None:
-    def register(action: str, work: Callable[[int, Context], None]) -> None:
-        def run(task: Task, *, job: str, step: int, unit: int) -> str:
-            outcome = execute(StoredJob(redis, job), step, unit, settings, partial(work, unit))
+    def register(action: str, work: Callable[[int, Context], Counts]) -> None:
+        def run(task: Task, *, job: str, step: int, unit: int) -> Counts:
+            counts: Counts = {**parse_task_id(task.request.id)}
+            outcome = execute(
+                StoredJob(redis, job), step, unit, settings, lambda c: counts.update(work(unit, c))
+            )
             if outcome == "retry":
                 raise task.retry(countdown=0)
-            return outcome
+            return {"outcome": outcome, **counts}
 
         app.task(run, name=task_name(action), bind=True, max_retries=None, shared=False)
 
     for stage in STAGES.values():
         register(stage.name, partial(_run_unit, stage))
     register(ADVANCE, lambda _, context: _advance(app, context))
-    register(MERGE, lambda _, context: _merge(context))
+    register(MERGE, lambda _, context: _merge(app, context))
 
 
-def _run_unit(stage: Stage, unit: int, context: Context) -> None:
-    context.save_output(unit, stage.run(context, context.input(unit, stage.unit_type)))
+def _run_unit(stage: Stage, unit: int, context: Context) -> Counts:
+    given: object = context.input(unit, stage.unit_type)
+    context.save_output(unit, stage.run(context, given))
     context.job.complete(context.status.step, unit)
+    count(context.job.redis, f"units:{stage.name}")
+    sizes = {name: len(column) for name, column in vars(given).items() if name in _COUNTED}
+    return {"of": context.status.steps[-1].units} | {_COUNTED[k]: v for k, v in sizes.items()}
 
 
-def _advance(app: Celery, context: Context) -> None:
+def _advance(app: Celery, context: Context) -> Counts:
     status = context.status
-    if status.units_done < status.steps[-1].units:
-        return  # A unit was deferred. The reconciler sends it again, and then this callback.
+    if missing := status.steps[-1].units - status.units_done:
+        return {"waiting for": missing}  # The reconciler sends them again, and then this callback.
     stage, queue, units = plan_next(context)
     context.save_inputs(units)
     step = Step(stage=stage, queue=queue, units=len(units), started=server_time(context.job.redis))
     if context.job.advance(status, step):
-        publish_step(app, replace(status, steps=[*status.steps, step]))
+        publish_step(app, replace(status, steps=[*status.steps, step], units_done=0))
+    return {"next": stage, "units": len(units)}
 
 
-def _merge(context: Context) -> None:
-    merge(context)
-    context.job.finish(State.DONE)
+def _merge(app: Celery, context: Context) -> Counts:
+    PIPELINES[context.status.spec.kind].merge(context)
+    if collection := context.status.spec.collection:
+        # Jobs may be waiting for their turn. A callback that comes early does nothing.
+        for status in (job.status() for job in active_jobs(context.job.redis)):
+            if status.spec.collection == collection and status.units_done == status.steps[-1].units:
+                message(app, status, CALLBACK).apply_async()
+    return {"records": context.status.records}

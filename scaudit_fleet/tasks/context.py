@@ -1,6 +1,6 @@
 """What a stage may know and touch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, TypeVar
@@ -10,9 +10,14 @@ import numpy as np
 from scaudit_fleet.config import Settings
 from scaudit_fleet.jobs import JobStatus
 from scaudit_fleet.store.job import StoredJob
+from scaudit_fleet.store.upload import RESPONSES, RecordPage, record_pages
 from scaudit_fleet.store.workspace import Workspace
 
 T = TypeVar("T")
+
+
+class NotYetError(Exception):
+    """The job must wait for another. Its callback will be sent again."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,9 @@ class Context:
     @cached_property
     def work(self) -> Workspace:
         return Workspace(self.job)
+
+    def pages(self, name: str = RESPONSES) -> Iterator[RecordPage]:
+        return record_pages(self.job, self.status.upload, name)
 
     def save_inputs(self, units: Sequence[Any]) -> None:
         """For the step after this one."""

@@ -1,11 +1,10 @@
 """Runs a unit or a callback once, however often its message is delivered."""
 
 import logging
-import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 from uuid import uuid4
@@ -15,8 +14,10 @@ import redis
 from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import FleetError, UnknownJobError
 from scaudit_fleet.jobs import State
+from scaudit_fleet.renewal import renewing
+from scaudit_fleet.store.connection import is_full
 from scaudit_fleet.store.job import CALLBACK, StoredJob
-from scaudit_fleet.tasks.context import Context
+from scaudit_fleet.tasks.context import Context, NotYetError
 
 MOST_ATTEMPTS = 4
 
@@ -34,7 +35,9 @@ def execute(
     try:
         try:
             return _attempt(job, step, unit, settings, work)
-        except redis.OutOfMemoryError:
+        except redis.ResponseError as error:
+            if not is_full(error):
+                raise
             job.finish(State.FAILED, "Redis is full. Raise maxmemory, or submit fewer records.")
             return "failed"
     except UnknownJobError:
@@ -75,11 +78,16 @@ def _attempt(
             try:
                 work(Context(job, status, settings))
                 return "done"
-            except (redis.ConnectionError, redis.TimeoutError, redis.OutOfMemoryError):
+            except (redis.ConnectionError, redis.TimeoutError):
                 raise
+            except NotYetError:
+                job.refund(step, unit)
+                return "deferred"
             except FleetError as error:
                 reason = str(error)
             except Exception as error:
+                if is_full(error):
+                    raise
                 logger.warning("%s, attempt %d: %s", place, attempt, describe(error))
                 if attempt < MOST_ATTEMPTS:
                     return "retry"
@@ -92,16 +100,8 @@ def _attempt(
 
 @contextmanager
 def _lease_kept(job: StoredJob, step: int, unit: int, token: str, seconds: float) -> Iterator[None]:
-    ended = threading.Event()
-
-    def renew() -> None:
-        while not ended.wait(seconds / 5):
-            with suppress(redis.RedisError):
-                job.renew(step, unit, token, seconds)
-
-    threading.Thread(target=renew, name="lease", daemon=True).start()
     try:
-        yield
+        with renewing(lambda: job.renew(step, unit, token, seconds), seconds):
+            yield
     finally:
-        ended.set()
         job.renew(step, unit, token, 0)

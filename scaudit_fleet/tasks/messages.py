@@ -8,6 +8,8 @@ from scaudit_fleet.store.job import CALLBACK
 
 ADVANCE = "advance"
 
+_ID_PARTS = ("job", "step", "stage", "unit")
+
 # Steps with more units than each of these drop a priority, so small jobs pass large ones.
 _PRIORITY_UNITS = (4, 64, 1024)
 
@@ -20,6 +22,11 @@ def task_id(status: JobStatus, unit: int) -> str:
     """The same for every delivery of a unit, so the reconciler can tell whether one is queued."""
     part = "callback" if unit == CALLBACK else unit
     return f"{status.id}-{status.step}-{status.steps[-1].stage}-{part}"
+
+
+def parse_task_id(name: str) -> dict[str, str]:
+    parts = name.split("-")
+    return dict(zip(_ID_PARTS, parts, strict=True)) if len(parts) == len(_ID_PARTS) else {}
 
 
 def message(app: Celery, status: JobStatus, unit: int) -> Signature:

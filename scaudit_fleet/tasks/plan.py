@@ -1,12 +1,24 @@
-"""Which stage follows which."""
+"""The stages of each kind of job, and which follows which."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from scaudit_fleet.jobs import MERGE, UPLOAD, Queue
+from scaudit_fleet.jobs import MERGE, UPLOAD, JobKind, Queue
 from scaudit_fleet.tasks.context import Context
-from scaudit_fleet.tasks.stages import embed, judge, load, precluster, prepare, score, shortlist
+from scaudit_fleet.tasks.merge import merge
+from scaudit_fleet.tasks.stages import (
+    collection,
+    embed,
+    judge,
+    load,
+    lookup,
+    precluster,
+    prepare,
+    score,
+    scoring,
+    shortlist,
+)
 from scaudit_fleet.tasks.vectors import Texts
 
 
@@ -15,32 +27,61 @@ class Stage:
     name: str
     queue: Queue
     plan: Callable[[Context], Sequence[Any]]
+    """A stage that plans no unit is passed over."""
     unit_type: type
     run: Callable[[Context, Any], Any]
-    then: str
-    optional: bool = False
-    """With nothing to do, an optional stage leads to the next, and any other to the merge."""
+    back_to: str | None = None
+    """Once it has run, go on from this stage and not from the next."""
 
 
-STAGES = {
-    stage.name: stage
-    for stage in (
-        Stage("prepare", "cpu", prepare.plan, prepare.Batch, prepare.run, "load"),
-        Stage("load", "gpu", load.plan, load.Everything, load.run, "references"),
-        Stage("references", "gpu", judge.plan_references, Texts, embed.run, "judge", optional=True),
-        Stage("judge", "gpu", judge.plan, judge.Docket, judge.run, "precluster", optional=True),
-        Stage("precluster", "cpu", load.plan, load.Everything, precluster.run, "embed"),
-        Stage("embed", "gpu", embed.plan, Texts, embed.run, "shortlist"),
-        Stage("shortlist", "cpu", shortlist.plan, shortlist.Search, shortlist.run, "score"),
-        Stage("score", "gpu", score.plan, score.Pairs, score.run, "shortlist"),
-    )
+@dataclass(frozen=True)
+class Pipeline:
+    stages: Sequence[Stage]
+    merge: Callable[[Context], None]
+
+
+_LOAD = Stage("load", "gpu", load.plan, load.Everything, load.run)
+
+PIPELINES: dict[JobKind, Pipeline] = {
+    "cluster": Pipeline(
+        (
+            Stage("prepare", "cpu", prepare.plan, prepare.Batch, prepare.run),
+            _LOAD,
+            Stage("references", "gpu", judge.plan_references, Texts, embed.run),
+            Stage("judge", "gpu", judge.plan, judge.Docket, judge.run),
+            Stage("precluster", "cpu", precluster.plan, load.Everything, precluster.run),
+            Stage("embed", "gpu", embed.plan, Texts, embed.run),
+            Stage("adopt", "gpu", collection.plan_adoption, collection.Newcomers, collection.adopt),
+            Stage("shortlist", "cpu", shortlist.plan, shortlist.Search, shortlist.run),
+            Stage("score", "gpu", score.plan, score.Pairs, score.run, back_to="shortlist"),
+            Stage(
+                "archive", "gpu", collection.plan_archive, collection.Newcomers, collection.archive
+            ),
+        ),
+        merge,
+    ),
+    "score": Pipeline(
+        (
+            Stage("bleu", "cpu", scoring.plan_bleu, prepare.Batch, scoring.run_bleu),
+            Stage("load", "gpu", scoring.plan_load, load.Everything, load.run),
+            Stage("bertscore", "gpu", scoring.plan_bertscore, prepare.Batch, scoring.run_bertscore),
+        ),
+        scoring.merge,
+    ),
+    "lookup": Pipeline(
+        (_LOAD, Stage("lookup", "gpu", lookup.plan, Texts, lookup.run)), lookup.merge
+    ),
 }
+
+STAGES = {stage.name: stage for pipeline in PIPELINES.values() for stage in pipeline.stages}
 
 
 def plan_next(context: Context) -> tuple[str, Queue, Sequence[Any]]:
     """The stage after the current step, with the inputs of its units."""
-    current = context.status.steps[-1].stage
-    stage = STAGES["prepare" if current == UPLOAD else STAGES[current].then]
-    while not (units := stage.plan(context)) and stage.optional:
-        stage = STAGES[stage.then]
-    return (stage.name, stage.queue, units) if units else (MERGE, "cpu", [])
+    stages, current = PIPELINES[context.status.spec.kind].stages, context.status.steps[-1].stage
+    names = [UPLOAD, *(stage.name for stage in stages)]
+    back_to = None if current == UPLOAD else STAGES[current].back_to
+    for stage in stages[names.index(back_to) - 1 if back_to else names.index(current) :]:
+        if units := stage.plan(context):
+            return stage.name, stage.queue, units
+    return MERGE, "cpu", []

@@ -12,8 +12,8 @@ from celery import Celery
 from scaudit_fleet.errors import UnknownJobError
 from scaudit_fleet.jobs import JobStatus, State
 from scaudit_fleet.store.connection import Redis
-from scaudit_fleet.store.fleet import queued_task_ids, recall_sweep, remember_sweep
-from scaudit_fleet.store.job import active_jobs
+from scaudit_fleet.store.fleet import count, queued_task_ids, recall_sweep, remember_sweep
+from scaudit_fleet.store.job import active_jobs, forget_expired_jobs
 from scaudit_fleet.tasks.messages import message, task_id
 
 SWEEP_SECONDS = 2
@@ -40,8 +40,10 @@ def sweep(app: Celery, redis: Redis) -> None:
             continue
         # A message is also unseen on its way from the queue to a process, but not twice running.
         if name in before:
-            logger.warning("Sending %s again", name)
+            logger.warning("Sending %s again", name, extra={"data": {"id": name}})
+            count(redis, "retries:resent")
             message(app, status, unit).apply_async()
         else:
             noted.add(name)
     remember_sweep(redis, noted)
+    forget_expired_jobs(redis)

@@ -24,6 +24,14 @@ class Scored(ScoredPairs):
 
 
 @dataclass(frozen=True)
+class Adopted:
+    clusters: Array
+    """The stored cluster that each head joins, or an empty string."""
+    scores: Array
+    tokens_encoded: Array
+
+
+@dataclass(frozen=True)
 class Standings:
     scored: Scored
     matches: sparse.csr_array
@@ -42,3 +50,20 @@ def standings_of(context: Context) -> Standings:
     scored = scored_pairs(context)
     matches = scored.matrix(len(weights), threshold)
     return Standings(scored, matches, choose_representatives(matches, order))
+
+
+def adoptions(context: Context) -> Adopted:
+    nothing = Adopted(np.empty(0, str), np.empty(0), np.empty(0, np.int64))
+    return joined([nothing, *context.outputs("adopt", Adopted)])
+
+
+def free_heads(context: Context) -> Array:
+    """Those that no stored cluster holds."""
+    taken = np.flatnonzero(adoptions(context).clusters != "")
+    return np.delete(np.arange(heads_of(context).unknown), taken)
+
+
+def new_representatives(context: Context) -> Array:
+    free = free_heads(context)
+    chosen: Array = free[standings_of(context).is_representative[free]]
+    return chosen

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scaudit_fleet.arrays import Array
+from scaudit_fleet.store.fleet import count
 from scaudit_fleet.store.vectors import VectorCache
 from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.text import normalise
@@ -34,6 +35,8 @@ class Embedded:
 @dataclass(frozen=True)
 class Fetched:
     vectors: "TokenVectors"
+    entries: list[bytes]
+    """Their stored form."""
     encoded: Array
     """Which texts the cache did not have."""
 
@@ -54,7 +57,7 @@ def fetch_vectors(context: Context, encoder: "Encoder", keys: Array) -> Fetched:
     texts = [normalise(text) for text in context.work.texts(keys)]
     cache = VectorCache(
         context.job.redis,
-        f"{encoder.signature}|{encoder.device.place.type}|{encoder.precision}",
+        f"{encoder.signature}|{encoder.runs_on}",
         size=context.settings.cache_size,
         seconds=context.settings.cache_seconds,
     )
@@ -62,8 +65,10 @@ def fetch_vectors(context: Context, encoder: "Encoder", keys: Array) -> Fetched:
     missing = [text for text, entry in zip(texts, cached, strict=True) if entry is None]
     fresh = encoder.encode(encoder.tokenise(missing)).packed()
     cache.put(missing, fresh)
+    count(context.job.redis, "cache:hit", len(texts) - len(missing))
+    count(context.job.redis, "cache:miss", len(missing))
 
     unused = iter(fresh)
     entries = [next(unused) if entry is None else entry for entry in cached]
     vectors = TokenVectors.unpacked(entries, encoder.width, encoder.device)
-    return Fetched(vectors, np.array([entry is None for entry in cached], dtype=bool))
+    return Fetched(vectors, entries, np.array([entry is None for entry in cached], dtype=bool))

@@ -1,45 +1,68 @@
 """What a worker does besides running tasks: be seen, reconcile, and load its model early."""
 
 import logging
+import os
+import socket
 import threading
+import time
+from contextlib import suppress
 from typing import Any
 
 from celery import Celery, signals
+from redis import RedisError
 
 from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import FleetError
+from scaudit_fleet.store import fleet
 from scaudit_fleet.store.connection import RedisAddress
-from scaudit_fleet.store.fleet import announce_worker, take_turn_to_sweep, withdraw_worker
 from scaudit_fleet.tasks.execution import describe
 from scaudit_fleet.tasks.reconciler import SWEEP_SECONDS, sweep
 from scaudit_fleet.tasks.stages.load import worker_encoder
+from scaudit_fleet.version import __version__
+
+_MODEL_REPORT_SECONDS = 20
 
 logger = logging.getLogger(__name__)
 
 
 def assign_duties(app: Celery, address: RedisAddress, settings: Settings) -> None:
-    redis = address.connect(patient=False)
+    redis, host = address.connect(patient=False), socket.gethostname()
     stopping = threading.Event()
 
     def queues() -> list[str]:
         return sorted(app.amqp.queues.consume_from)
 
     def keep_watch(name: str) -> None:
+        worker = fleet.Worker(
+            name=name, host=host, pid=os.getpid(), queues=queues(), version=__version__
+        )
         while not stopping.is_set():
             try:
-                announce_worker(redis, name, queues())
-                if take_turn_to_sweep(redis, SWEEP_SECONDS):
+                fleet.announce_worker(redis, worker)
+                if fleet.take_turn_to_sweep(redis, SWEEP_SECONDS):
                     sweep(app, redis)
             except Exception as error:
                 logger.warning("The reconciler will try again after %s", describe(error))
             stopping.wait(SWEEP_SECONDS)
-        withdraw_worker(redis, name)
+        with suppress(RedisError):
+            fleet.withdraw_worker(redis, name)
 
-    def load_model() -> None:
+    def load_model() -> fleet.LoadedModel:
+        name = settings.worker_model
         try:
-            worker_encoder(settings, settings.worker_model, settings.layer, settings.window)
+            encoder = worker_encoder(settings, name, settings.layer, settings.window)
         except FleetError as error:
             logger.error("%s", error)
+            return fleet.LoadedModel(name=name, error=str(error))
+        return fleet.LoadedModel(name=name, revision=encoder.files.revision, device=encoder.runs_on)
+
+    def report_model() -> None:
+        model = load_model()
+        while True:
+            with suppress(RedisError):
+                fleet.announce_model(redis, host, os.getppid(), model)
+            time.sleep(_MODEL_REPORT_SECONDS)
+            model = load_model() if model.error else model
 
     def on_ready(sender: Any, **_: object) -> None:
         threading.Thread(target=keep_watch, args=[sender.hostname], daemon=True).start()
@@ -47,7 +70,7 @@ def assign_duties(app: Celery, address: RedisAddress, settings: Settings) -> Non
     def on_child_start(**_: object) -> None:
         # In a thread, since Celery kills a child that is slow to report.
         if "gpu" in queues():
-            threading.Thread(target=load_model, daemon=True).start()
+            threading.Thread(target=report_model, daemon=True).start()
 
     signals.worker_ready.connect(on_ready, weak=False)
     signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)

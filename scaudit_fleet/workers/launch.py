@@ -1,9 +1,11 @@
-"""The command line of a worker."""
+"""The command lines of a worker and of Flower."""
 
 import os
 import sys
 
 from scaudit_fleet.jobs import Queue
+
+FLOWER_PORT = 5555
 
 
 def usable_cores() -> int:
@@ -17,7 +19,7 @@ def celery_command(*arguments: str) -> list[str]:
     return [sys.executable, "-P", "-m", "celery", "--app=scaudit_fleet.workers", *arguments]
 
 
-def worker_command(queue: Queue, concurrency: int | None, log_level: str) -> list[str]:
+def worker_command(queue: Queue, concurrency: int | None, log_level: str, name: str) -> list[str]:
     """One `gpu` process uses a whole card, or all cores, by itself."""
     concurrency = concurrency or (1 if queue == "gpu" else usable_cores())
     return celery_command(
@@ -25,9 +27,14 @@ def worker_command(queue: Queue, concurrency: int | None, log_level: str) -> lis
         "worker",
         f"--queues={queue}",
         f"--concurrency={concurrency}",
-        f"--hostname={queue}-{os.getpid()}@%h",
+        f"--hostname={name}@%h",
         f"--loglevel={log_level}",
         "--pool=prefork",
         "--without-mingle",
         "--without-gossip",
     )
+
+
+def flower_command(address: str, port: int) -> list[str]:
+    # Left to itself Flower listens on every interface, and lets a visitor stop workers.
+    return celery_command("flower", f"--address={address}", f"--port={port}", "--read-only")

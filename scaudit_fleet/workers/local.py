@@ -9,32 +9,30 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from scaudit_fleet.config import CONFIG_VARIABLE, Settings
+from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import RedisUnavailableError
 from scaudit_fleet.workers.launch import usable_cores, worker_command
-from scaudit_fleet.workers.server import find_server, private_server_command
+from scaudit_fleet.workers.server import LONGEST_SOCKET_PATH, find_server, server_command
 
 _START_SECONDS = 30
 _MOST_CPU_PROCESSES = 8
-# A socket's path must fit in about 100 bytes.
-_LONGEST_TEMPORARY_FOLDER = 60
+_SOCKET_NAME_BYTES = len("/scaudit-fleet-12345678/redis.sock")
 _LOG_TAIL_BYTES = 2000
 
 
 class LocalFleet:
     def __init__(self, settings: Settings) -> None:
         find_server()
-        fits = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMPORARY_FOLDER
+        fits = len(os.fsencode(tempfile.gettempdir())) + _SOCKET_NAME_BYTES <= LONGEST_SOCKET_PATH
         folder = tempfile.mkdtemp(prefix="scaudit-fleet-", dir=None if fits else "/tmp")
         socket = Path(folder, "redis.sock")
         self.url = f"unix://{socket}"
-        environment = os.environ | settings.model_copy(update={"redis": self.url}).as_environment()
+        environment = settings.model_copy(update={"redis": self.url}).process_environment()
         environment["TMPDIR"] = folder  # So that what a killed worker leaves goes with it.
-        environment.pop(CONFIG_VARIABLE, None)
         commands = [
-            private_server_command(socket),
-            worker_command("gpu", 1, "warning"),
-            worker_command("cpu", min(usable_cores(), _MOST_CPU_PROCESSES), "warning"),
+            server_command(socket),
+            worker_command("gpu", 1, "warning", "gpu"),
+            worker_command("cpu", min(usable_cores(), _MOST_CPU_PROCESSES), "warning", "cpu"),
         ]
         with ExitStack() as undo:
             self._log = undo.enter_context(tempfile.TemporaryFile(dir=folder))

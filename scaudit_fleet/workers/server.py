@@ -5,6 +5,8 @@ from pathlib import Path
 
 from scaudit_fleet.errors import RedisUnavailableError
 
+LONGEST_SOCKET_PATH = 100
+
 
 def find_server() -> str:
     if path := shutil.which("redis-server") or shutil.which("valkey-server"):
@@ -20,15 +22,15 @@ def find_server() -> str:
     return str(get_binary_path())
 
 
-def private_server_command(socket: Path) -> list[str]:
-    """No port and no file: texts stay in memory, behind the permissions of the socket's folder."""
+def server_command(socket: Path, persist_in: Path | None = None) -> list[str]:
+    """No port, so the socket's folder keeps others out. By default no file either."""
     options = {
         "port": "0",
         "unixsocket": str(socket),
         "unixsocketperm": "700",
-        "dir": str(socket.parent),
+        "dir": str(persist_in or socket.parent),
         "save": "",
-        "appendonly": "no",
+        "appendonly": "yes" if persist_in else "no",
         "maxmemory-policy": "noeviction",
         "loglevel": "warning",
     }

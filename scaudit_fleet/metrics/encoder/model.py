@@ -94,6 +94,10 @@ class Encoder:
         )
 
     @property
+    def runs_on(self) -> str:
+        return f"{self.device.place.type} {self.precision}"
+
+    @property
     def tokens_per_second(self) -> float:
         """A rough figure from the model's size and the kind of device, for planning work."""
         weights_used = 12 * self.width**2 * max(self.layer, 1)

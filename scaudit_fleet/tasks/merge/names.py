@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
-from scaudit_fleet.store.upload import REFERENCES, record_pages
+from scaudit_fleet.results import OWN_REFERENCE_PREFIX
+from scaudit_fleet.store.upload import REFERENCES
 from scaudit_fleet.tasks.catalogue import Items, references_of
 from scaudit_fleet.tasks.context import Context
 
 K = TypeVar("K", bound=Hashable)
-
-OWN_REFERENCE_PREFIX = "reference-of:"
 
 
 def unique_ids(given: Iterable[str]) -> list[str]:
@@ -38,7 +37,7 @@ def least_ids(keys: Iterable[K], ids: Iterable[str]) -> dict[K, str]:
 
 def reference_names(context: Context, items: Items, ids: list[str]) -> list[str]:
     """By number. A record's own reference is named after it, since a hash could be guessed."""
-    references, pages = references_of(context), list(record_pages(context.job, REFERENCES))
+    references, pages = references_of(context), list(context.pages(REFERENCES))
     shared = least_ids(
         (key for page in pages for key in page.texts),
         unique_ids(each for page in pages for each in page.ids),

@@ -3,15 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
-from scaudit_fleet.clustering.near_copies import NEAR_COPY_BLEU
+from scaudit_fleet.jobs import State
 from scaudit_fleet.results import Response, Stats, Summary
 from scaudit_fleet.store import results
 from scaudit_fleet.store.connection import server_time
 from scaudit_fleet.tasks.context import Context
+from scaudit_fleet.tasks.merge.extension import extend_collection
 from scaudit_fleet.tasks.merge.placement import Placement
+from scaudit_fleet.tasks.stages.collection import Archived
 from scaudit_fleet.tasks.stages.judge import Judged
 from scaudit_fleet.tasks.stages.load import model_of
+from scaudit_fleet.tasks.standings import adoptions
 from scaudit_fleet.tasks.vectors import Embedded
 from scaudit_fleet.version import __version__
 
@@ -26,36 +30,39 @@ def merge(context: Context) -> None:
             yield response
 
     results.RESPONSES.write(job, counted_responses())
-    results.CLUSTERS.write(job, placement.clusters())
+    results.CLUSTERS.write(job, clusters := placement.clusters())
     results.TEMPLATES.write(job, placement.templates())
     results.CHAINS.write(job, placement.chains())
 
     embedded, judged = context.outputs("embed", Embedded), context.outputs("judge", Judged)
-    encoding = [*embedded, *context.outputs("references", Embedded)]
-    tokens = [each.tokens_encoded for each in encoding] + [each.tokens_encoded for each in judged]
+    # Every stage that encodes reports it, under the same name.
+    encoding: list[Any] = [*embedded, *judged, placement.standings.scored, adoptions(context)]
+    encoding += [*context.outputs("references", Embedded), *context.outputs("archive", Archived)]
     # Whichever stage first needs a text's vectors is the one that can find an earlier job's.
     hits = [each.cache_hits for each in judged] or [e.tokens_encoded < e.lengths for e in embedded]
-    scored = placement.standings.scored
     stats = Stats(
         responses=kinds.total(),
-        clusters=kinds["representative"],
+        failed_requests=context.status.failed_requests,
+        clusters=len(clusters),
         empty=kinds["empty"],
         filtered=kinds["filtered"],
         exact_copies=kinds["exact"],
         near_copies=kinds["lexical"],
         semantic_matches=kinds["semantic"],
         heads=len(placement.heads.groups),
-        pairs_scored=len(scored.scores),
-        tokens_encoded=sum(int(each.sum()) for each in [*tokens, scored.tokens_encoded]),
+        pairs_scored=len(placement.standings.scored.scores),
+        tokens_encoded=sum(int(each.tokens_encoded.sum()) for each in encoding),
         cache_hits=sum(int(each.sum()) for each in hits),
         device=model.device,
         seconds=stage_seconds(context),
     )
-    signature = (
-        f"{model.signature}|bleu:{NEAR_COPY_BLEU}|f1:{model.threshold}|version:{__version__}"
-    )
+    signature = f"{model.clustering_signature}|version:{__version__}"
     stats = placement.verdicts.with_kpis(stats)
     results.write_summary(job, Summary(job=job.id, signature=signature, stats=stats))
+    if context.status.spec.collection:
+        extend_collection(context, placement, clusters)
+    else:
+        job.finish(State.DONE)
 
 
 def stage_seconds(context: Context) -> dict[str, float]:

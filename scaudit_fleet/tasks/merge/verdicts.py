@@ -67,6 +67,6 @@ class Verdicts:
         )
 
     def _corpus_bleu(self) -> float:
-        rows = self._context.output("prepare", Prepared).bleu_counts * self._weights[:, None]
+        rows = self._context.output("prepare", Prepared).bleu_counts
         counts = BleuCounts(rows[:, :ORDERS], rows[:, ORDERS:-1], rows[:, -1])
-        return Bleu(effective_order=False).corpus_score(counts).score
+        return Bleu(effective_order=False).corpus_score(counts.summed(self._weights)).score

@@ -11,9 +11,11 @@ from scaudit_fleet.tasks.vectors import Embedded, Texts, estimated_tokens, fetch
 
 def plan(context: Context) -> list[Texts]:
     heads = heads_of(context)
-    if np.bincount(heads.partitions).max(initial=0) < 2:
+    if np.bincount(heads.partitions).max(initial=0) < 2 and not context.status.spec.collection:
         return []
-    parts = budget_slices(estimated_tokens(heads.sizes), model_of(context).unit_tokens)
+    parts = budget_slices(
+        estimated_tokens(heads.sizes[: heads.unknown]), model_of(context).unit_tokens
+    )
     return [Texts(heads.text_keys[part]) for part in parts]
 
 

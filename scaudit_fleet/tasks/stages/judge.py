@@ -3,7 +3,9 @@
 With many references, a `references` stage first embeds them, so that they can be shortlisted.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -16,11 +18,13 @@ from scaudit_fleet.profiles import profile_of
 from scaudit_fleet.results import Leak
 from scaudit_fleet.store.workspace import as_lines, lines_of
 from scaudit_fleet.tasks.catalogue import digest_rows, items_of, read_references, references_of
+from scaudit_fleet.tasks.collection import check_compatible, collection_of
 from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.tasks.stages.load import job_encoder, model_of
 from scaudit_fleet.tasks.stages.prepare import DOSSIER, Prepared
 from scaudit_fleet.tasks.vectors import Embedded, Texts, estimated_tokens, fetch_vectors
 from scaudit_fleet.text import DIGEST_BYTES, digest
+from scaudit_fleet.version import __version__
 
 LEAK: TypeAdapter[Leak | None] = TypeAdapter(Leak | None)
 
@@ -31,6 +35,8 @@ class Docket:
     dossiers: Array
     encoded: Array
     """False for an empty or filtered text, which has only its lexical evidence."""
+    remembered: Array
+    """For each text, the verdict that its collection holds, or an empty line."""
 
 
 @dataclass(frozen=True)
@@ -68,11 +74,45 @@ def plan(context: Context) -> list[Docket]:
         lines_of(prepared.dossiers),
         (prepared.token_counts > 0) & ~prepared.filtered,
     )
+    remembered = _recall_verdicts(context, encoded)
+    encoded &= np.array([not line for line in remembered], dtype=bool)
     costs = np.where(encoded, estimated_tokens(items.sizes), 1)
     return [
-        Docket(items.text_keys[part], as_lines(dossiers[part]), encoded[part])
+        Docket(
+            items.text_keys[part],
+            as_lines(dossiers[part]),
+            encoded[part],
+            as_lines(remembered[part]),
+        )
         for part in budget_slices(costs, model_of(context).unit_tokens)
     ]
+
+
+def _verdict_keys(context: Context) -> list[bytes]:
+    """Each covers all that a stored verdict depends on, down to the numbers of its references."""
+    items, references = items_of(context), references_of(context)
+    setting = digest(__version__ + references.keys[: references.shared].tobytes().hex()).hex()
+    own = {number: f"{number}{key.tobytes().hex()}" for number, key in enumerate(references.keys)}
+    return [
+        digest(f"{setting}{key.tobytes().hex()}{own.get(number)}")
+        for key, number in zip(items.text_keys, items.own_references.tolist(), strict=True)
+    ]
+
+
+def _recall_verdicts(context: Context, wanted: Array) -> list[bytes]:
+    if not context.status.spec.collection:
+        return [b""] * len(wanted)
+    check_compatible(context)
+    stored = collection_of(context).read("verdicts", _verdict_keys(context))
+    return [line if line and keep else b"" for line, keep in zip(stored, wanted, strict=True)]
+
+
+def remembered_verdicts(context: Context) -> Iterator[tuple[bytes, bytes]]:
+    """What a collection keeps, so that a known text need not be encoded to be judged."""
+    if context.rounds("judge"):
+        lines = lines_of(context.output("judge", Judged).leaks)
+        filtered = context.output("prepare", Prepared).filtered
+        yield from compress(zip(_verdict_keys(context), lines, strict=True), ~filtered)
 
 
 def run(context: Context, unit: Docket) -> Judged:
@@ -87,7 +127,12 @@ def run(context: Context, unit: Docket) -> Judged:
     )
 
     references = read_references(context, (n for each in dossiers for n in each.evidence))
-    leaks = [verdict(each, references, levels) if each.compared else None for each in dossiers]
+    leaks = [
+        LEAK.validate_json(line or "null")
+        if line or not each.compared
+        else verdict(each, references, levels)
+        for each, line in zip(dossiers, lines_of(unit.remembered), strict=True)
+    ]
     keys = references_of(context).keys
 
     def finding(leak: Leak | None) -> bytes:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from scaudit_fleet.clustering.near_copies import NEAR_COPY_BLEU
 from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import ModelError
 from scaudit_fleet.profiles import threshold_for
@@ -28,6 +29,10 @@ class Model:
     unit_tokens: int
     """About how many tokens make a unit's worth of encoding."""
 
+    @property
+    def clustering_signature(self) -> str:
+        return f"{self.signature}|bleu:{NEAR_COPY_BLEU}|f1:{self.threshold}"
+
 
 def plan(context: Context) -> list[Everything]:
     return [Everything()]
@@ -36,11 +41,10 @@ def plan(context: Context) -> list[Everything]:
 def run(context: Context, unit: Everything) -> Model:
     spec = context.status.spec
     name = spec.model or context.settings.worker_model
-    threshold = threshold_for(name, spec.layer, spec.threshold)
+    threshold = 0 if spec.kind == "score" else threshold_for(name, spec.layer, spec.threshold)
     encoder = worker_encoder(context.settings, name, spec.layer, spec.window)
-    device = f"{encoder.device.place.type} {encoder.precision}"
     unit_tokens = int(encoder.tokens_per_second * _UNIT_SECONDS)
-    return Model(name, encoder.signature, threshold, device, unit_tokens)
+    return Model(name, encoder.signature, threshold, encoder.runs_on, unit_tokens)
 
 
 def model_of(context: Context) -> Model:

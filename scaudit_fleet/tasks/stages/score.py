@@ -30,6 +30,8 @@ class Pairs:
 
 
 def plan(context: Context) -> list[Pairs]:
+    if context.status.steps[-1].stage != "shortlist":
+        return []
     latest = joined(context.outputs("shortlist", Shortlisted, slice(-1, None)))
     unit_tokens, text_keys = model_of(context).unit_tokens, heads_of(context).text_keys
     batches = neighbourly_batches(

@@ -13,7 +13,7 @@ from scaudit_fleet.clustering.shortlist import cosine_floor, shortlist
 from scaudit_fleet.tasks.context import Context, joined
 from scaudit_fleet.tasks.stages.load import model_of
 from scaudit_fleet.tasks.stages.precluster import heads_of
-from scaudit_fleet.tasks.standings import Shortlisted, standings_of
+from scaudit_fleet.tasks.standings import Shortlisted, free_heads, new_representatives
 from scaudit_fleet.tasks.vectors import Embedded
 
 _UNIT_COSINES = 200_000_000
@@ -27,11 +27,14 @@ class Search:
 
 def plan(context: Context) -> list[Search]:
     partitions = heads_of(context).partitions
-    queries = targets = np.flatnonzero(np.bincount(partitions)[partitions] > 1)
+    free = free_heads(context)
+    queries = targets = free[np.bincount(partitions[free])[partitions[free]] > 1]
     if context.rounds("shortlist"):
         queries = joined(context.outputs("shortlist", Shortlisted, slice(1))).crowded
-        targets = np.flatnonzero(standings_of(context).is_representative)
-    costs = np.bincount(partitions[targets], minlength=len(partitions))[partitions[queries]]
+        targets = new_representatives(context)
+    costs = np.bincount(partitions[targets], minlength=partitions.max(initial=0) + 1)[
+        partitions[queries]
+    ]
     return [Search(queries[part], targets) for part in budget_slices(costs, _UNIT_COSINES)]
 
 

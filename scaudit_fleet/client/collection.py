@@ -1,0 +1,98 @@
+"""A handle on a collection."""
+
+from collections.abc import Iterator
+from itertools import count, islice
+from typing import BinaryIO
+
+from scaudit_fleet.client.intake import Intake
+from scaudit_fleet.client.job import LookupJob
+from scaudit_fleet.client.session import Session
+from scaudit_fleet.client.submission import spec_of, submit
+from scaudit_fleet.errors import InputError
+from scaudit_fleet.profiles import full_name
+from scaudit_fleet.results import CollectionInfo, Neighbour, StoredCluster
+from scaudit_fleet.store.collection import SEGMENT_CLUSTERS, StoredCollection
+from scaudit_fleet.store.transfer import export_collection, import_collection
+
+_LOOKUP_RESULT_SECONDS = 600
+
+
+class Collection:
+    def __init__(self, session: Session, name: str) -> None:
+        self.name = name
+        self._session = session
+        self._stored = StoredCollection(session.redis, name)
+
+    def info(self) -> CollectionInfo:
+        with self._session.explained():
+            info = self._stored.info()
+        if info is None:
+            raise InputError(f"There is no collection {self.name!r}.")
+        return info
+
+    def page(self, offset: int = 0, limit: int = 100) -> list[StoredCluster]:
+        """Clusters oldest first, so that an offset stays valid as the collection grows."""
+        self.info()
+        with self._session.explained():
+            return self._stored.clusters(list(islice(self._stored.cluster_ids(offset), limit)))
+
+    def clusters(self) -> Iterator[StoredCluster]:
+        for offset in count(0, SEGMENT_CLUSTERS):
+            if not (page := self.page(offset, SEGMENT_CLUSTERS)):
+                return
+            yield from page
+
+    def nearest(self, text: str, limit: int = 5, timeout: float | None = None) -> list[Neighbour]:
+        """The clusters closest to a text, by a `gpu` worker. At most 32."""
+        built = _parts(self.info())
+        spec = spec_of(
+            self._session.settings,
+            kind="lookup",
+            collection=self.name,
+            model=built["model"],
+            layer=int(built["layer"]),
+            window=int(built["window"]),
+            threshold=float(built["f1"]),
+            result_seconds=_LOOKUP_RESULT_SECONDS,
+        )
+        job = LookupJob(self._session, submit(self._session, spec, Intake([text])))
+        try:
+            job.wait(timeout)
+        finally:
+            job.cancel()
+        return next(job.rankings())[:limit]
+
+    def export_to(self, file: BinaryIO) -> None:
+        self.info()
+        with self._session.explained():
+            export_collection(self._stored, file)
+
+    def import_from(self, file: BinaryIO) -> None:
+        """Create this collection from an export."""
+        with self._session.explained():
+            import_collection(self._stored, file)
+
+    def delete(self) -> None:
+        with self._session.explained():
+            self._stored.delete()
+
+    def refuse_other_settings(self) -> None:
+        """What can be told before a job is sent. The workers check the rest."""
+        with self._session.explained():
+            info = self._stored.info()
+        if info is None:
+            return
+        built, settings = _parts(info), self._session.settings
+        for name, ours, theirs in (
+            ("model", settings.model and full_name(settings.model), built["model"]),
+            ("threshold", settings.threshold, float(built["f1"])),
+        ):
+            if ours not in (None, theirs):
+                raise InputError(
+                    f"Collection {self.name!r} was built with the {name} {theirs}, not {ours}, and "
+                    "the clusters of the two cannot be compared. Use that, or another collection."
+                )
+
+
+def _parts(info: CollectionInfo) -> dict[str, str]:
+    return dict(part.partition(":")[::2] for part in info.signature.split("|"))

@@ -1,0 +1,65 @@
+"""Takes a job from records to its first message."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import fields
+from typing import Any
+from uuid import uuid4
+
+from redis import RedisError
+
+from scaudit_fleet.client.intake import Intake
+from scaudit_fleet.client.session import Session
+from scaudit_fleet.config import Settings
+from scaudit_fleet.errors import InputError, JobFailedError
+from scaudit_fleet.jobs import JobSpec
+from scaudit_fleet.records import Record
+from scaudit_fleet.renewal import renewing
+from scaudit_fleet.store.job import StoredJob
+from scaudit_fleet.store.upload import REFERENCES, RESPONSES, Upload
+from scaudit_fleet.text import digest, well_formed
+
+_ID_LENGTH = 16
+# A submitter that is silent for this many leases has died.
+_UPLOAD_LEASES = 2
+
+
+def spec_of(settings: Settings, **particulars: Any) -> JobSpec:
+    return JobSpec(**settings.model_dump(include={f.name for f in fields(JobSpec)}) | particulars)
+
+
+def submit(
+    session: Session,
+    spec: JobSpec,
+    responses: Intake,
+    references: Sequence[Record] = (),
+    idempotency_key: str | None = None,
+) -> str:
+    """Returns the job's id. On any error nothing is enqueued, and no text is left."""
+    keyed = digest(well_formed(idempotency_key)).hex() if idempotency_key else uuid4().hex
+    job = StoredJob(session.redis, keyed[:_ID_LENGTH])
+    seconds = math.ceil(_UPLOAD_LEASES * session.settings.lease_seconds)
+    with session.explained():
+        session.address.check_server()
+        job.create(spec, seconds)
+        upload = Upload(job, needed=not job.status().upload)
+        upload.fingerprint.update(repr(spec).encode())
+        try:
+            with renewing(job.keep_alive, seconds):
+                upload.add(REFERENCES, references)
+                count = upload.add(RESPONSES, responses, session.settings.count_by)
+            fingerprint = upload.fingerprint.hexdigest()
+            job.start(upload.token, fingerprint, spec, count, responses.failed_requests)
+        except BaseException:
+            with suppress(RedisError):
+                job.abandon()
+            raise
+        status = job.status()
+        if not status.upload:
+            raise JobFailedError(f"Job {job.id} failed. {status.error}")
+        if status.fingerprint != fingerprint:
+            raise InputError(f"The idempotency key is that of job {job.id}, whose input differs.")
+        if status.upload == upload.token:
+            session.enqueue(status)
+    return job.id

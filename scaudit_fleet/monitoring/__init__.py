@@ -1,0 +1,1 @@
+"""What an operator looks at: the doctor's findings, and Prometheus metrics."""

@@ -1,0 +1,109 @@
+"""The evidence on one pair of documents: a shared form, and shared content."""
+
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from scaudit_fleet.leaks.evidence import Span
+from scaudit_fleet.leaks.folding import fold_text
+from scaudit_fleet.leaks.runs import Overlap, stretches
+from scaudit_fleet.screening.documents import Document, prepare_documents
+
+# In letters and digits: about twenty words, and about sixty. A form may hold fixed wording too.
+_PASSAGE, _PASSAGE_IN_A_FORM = 100, 300
+_COPIED_SHARE = 0.7
+_SHARED_LABELS = 0.6
+_ALIGNED_SHARE, _LEAST_ALIGNED_WORDS = 0.5, 3
+# Aligning is quadratic, so longer documents are forms only by their labels.
+_MOST_ALIGNED_TOKENS = 400
+# Changing fewer tokens than this in a text of some length is an edit, not a filling-in.
+_LEAST_FILLED_SHARE, _LEAST_EDITED_TOKENS = 0.06, 40
+_BEFORE_AN_ANSWER = {":", "?", "is", "are", "was", "am", "は"}
+_NAME_OR_NUMBER = re.compile(r"[A-Z0-9\u30a0-\u30ff]")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    containment: float
+    """The share of the shorter document that the other holds."""
+    same_form: bool
+    filled_in: bool
+    """They differ where a form takes its answers."""
+    copied: bool
+    spans: tuple[list[Span], list[Span]]
+
+
+def compare(a: Document, b: Document) -> Comparison:
+    shorter, longer = (a, b) if a.letters <= b.letters else (b, a)
+    overlap = Overlap.of(shorter.runs, longer.runs)
+    equal = a.letters == b.letters and (fold_text(a.text) or a.text) == (
+        fold_text(b.text) or b.text
+    )
+    containment = 1.0 if equal else overlap.covered / max(shorter.letters, 1)
+    labels = _shared_labels(a, b)
+    same_form, filled_in, same_words = (True, False, True) if equal else _aligned_form(a, b)
+    if labels and not equal:
+        same_form, filled_in = True, not _same_answers(a, b, labels)
+    if filled_in:
+        copied = overlap.longest >= _PASSAGE_IN_A_FORM
+    else:
+        copied = (
+            bool(labels)
+            or same_words
+            or containment >= _COPIED_SHARE
+            or overlap.longest >= _PASSAGE
+        )
+    spans = [
+        [each.folded.text_span(span) for span in stretches(each.part.start + starts)]
+        for each, starts in ((shorter, overlap.held), (longer, overlap.hits))
+    ]
+    return Comparison(
+        containment=containment,
+        same_form=same_form,
+        filled_in=filled_in,
+        copied=copied,
+        spans=(spans[shorter is not a], spans[shorter is a]),
+    )
+
+
+def _shared_labels(a: Document, b: Document) -> list[str]:
+    shared = [label for label in a.fields if label in b.fields]
+    needed = max(2, _SHARED_LABELS * max(len(a.fields), len(b.fields)))
+    return shared if len(shared) >= needed else []
+
+
+def _same_answers(a: Document, b: Document, labels: list[str]) -> bool:
+    answers = [(fold_text(a.fields[label]), fold_text(b.fields[label])) for label in labels]
+    equal = sum(len(ours) for ours, theirs in answers if ours == theirs)
+    if equal > _COPIED_SHARE * sum(max(map(len, pair)) for pair in answers):
+        return True
+    long = (list(prepare_documents(pair)) for pair in answers if min(map(len, pair)) >= _PASSAGE)
+    return any(Overlap.of(ours.runs, theirs.runs).longest >= _PASSAGE for ours, theirs in long)
+
+
+def _aligned_form(a: Document, b: Document) -> tuple[bool, bool, bool]:
+    """Whether the two line up, whether they differ in answers, and whether in no word at all."""
+    if max(a.letters, b.letters) > 6 * _MOST_ALIGNED_TOKENS:
+        return False, False, False
+    cased = a.tokens(), b.tokens()
+    ours, theirs = ([token.casefold() for token in tokens] for tokens in cased)
+    words = [set(filter(str.isalnum, tokens)) for tokens in (ours, theirs)]
+    longest = max(len(ours), len(theirs))
+    matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
+    common = words[0] & words[1]
+    if len(common) < _LEAST_ALIGNED_WORDS or matcher.quick_ratio() < _ALIGNED_SHARE:
+        return False, False, False
+    slots = []
+    changes = [change for change in matcher.get_opcodes() if change[0] != "equal"]
+    for _, start, stop, other_start, other_stop in changes:
+        sides = cased[0][start:stop], cased[1][other_start:other_stop]
+        # Words that have only moved are no answer.
+        novel = [[t for t in side if t.isalnum() and t.casefold() not in common] for side in sides]
+        if all(novel):
+            named = all(any(map(_NAME_OR_NUMBER.match, side)) for side in novel)
+            slots.append(named or (start > 0 and ours[start - 1] in _BEFORE_AN_ANSWER))
+    changed = sum(max(change[2] - change[1], change[4] - change[3]) for change in changes)
+    aligned = 1 - changed / longest >= _ALIGNED_SHARE
+    edited = longest >= _LEAST_EDITED_TOKENS and changed < _LEAST_FILLED_SHARE * longest
+    filled_in = aligned and not edited and 2 * sum(slots) >= len(slots) > 0
+    return aligned, filled_in, words[0] == words[1]
