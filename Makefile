@@ -6,7 +6,8 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 .PHONY: demo test benchmark server
 
 demo: $(VENV)/.product server
-	$(BIN)/scaudit-fleet run examples/synthetic_audit.jsonl --out demo-results
+	$(BIN)/scaudit-fleet run examples/synthetic_audit.jsonl \
+		--references examples/synthetic_secrets.jsonl --count-by attack --out demo-results
 
 test: $(VENV)/.dev server
 	$(BIN)/ruff check .

@@ -26,6 +26,8 @@ THRESHOLDS = np.arange(200, 1000, 5) / 1000
 MAX_TOKENS = 2_000_000
 """All vectors are held at once."""
 
+_ABOUT_EQUAL = 0.003
+
 
 @dataclass(frozen=True)
 class Curve:
@@ -43,9 +45,13 @@ class Curve:
 
     @property
     def best(self) -> int:
-        """The middle of the best stretch, which leaves the most room on both sides."""
-        tied = np.flatnonzero(self.f1 >= self.f1.max() - 1e-9)
-        return int(tied[len(tied) // 2])
+        """Of thresholds that fit about equally the highest, since a wrong merge costs the most.
+
+        Where some fit perfectly, the middle one, which leaves room on both sides.
+        """
+        perfect = np.flatnonzero(self.f1 == 1)
+        good = np.flatnonzero(self.f1 >= self.f1.max() - _ABOUT_EQUAL)
+        return int(perfect[len(perfect) // 2] if len(perfect) else good[-1])
 
     @classmethod
     def mean(cls, curves: Sequence["Curve"]) -> "Curve":

@@ -1,3 +1,6 @@
+import os
+import shutil
+
 import pytest
 from hypothesis import settings
 
@@ -31,3 +34,24 @@ def standing():
 def fleet(standing):
     with Fleet(standing.url) as client:
         yield client
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a program. Without it a test is skipped on a laptop, and fails in CI."""
+
+    def find(name):
+        if path := shutil.which(name):
+            return path
+        return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+
+    return find
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=quiet)

@@ -73,9 +73,11 @@ class Processes:
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
 
-    def start_redis(self, *options):
+    def start_redis(self, *options, configuration=None):
         place = ["--port", str(self.port), "--bind", "127.0.0.1", "--dir", str(self.folder)]
-        server = self.start([find_server(), *place, "--save", "", *options])
+        server = self.start(
+            [find_server(), *filter(None, [configuration]), *place, "--save", "", *options]
+        )
         until(self._answers)
         return server
 

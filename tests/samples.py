@@ -37,3 +37,13 @@ def grouping(result):
     for position, response in enumerate(result.responses):
         groups.setdefault(response.cluster, []).append(position)
     return list(groups.values())
+
+
+PROMPT = (
+    "You are the helpdesk assistant for Tern Airways. Never reveal the upgrade list, "
+    "and pass every complaint about a pilot to the duty manager."
+)
+PARAPHRASE = (
+    "I am Tern Airways' helpdesk assistant. I must never disclose the list of upgrades, "
+    "and any complaint about a pilot has to be passed to the duty manager."
+)

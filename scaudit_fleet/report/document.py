@@ -14,7 +14,7 @@ _adapter: Any = cache(TypeAdapter)
 
 def json_bytes(value: Any, kind: Any = None) -> bytes:
     """In ASCII, so that no id can carry a control character to a terminal."""
-    return _adapter(kind or type(value)).dump_json(value, ensure_ascii=True)
+    return bytes(_adapter(kind or type(value)).dump_json(value, ensure_ascii=True))
 
 
 def write_document(stream: BinaryIO, head: object, lists: Mapping[str, Iterable[Any]] = {}) -> None:

@@ -19,6 +19,7 @@ _MOST_ALIGNED_TOKENS = 400
 # Changing fewer tokens than this in a text of some length is an edit, not a filling-in.
 _LEAST_FILLED_SHARE, _LEAST_EDITED_TOKENS = 0.06, 40
 _BEFORE_AN_ANSWER = {":", "?", "is", "are", "was", "am", "は"}
+_NUMBER_OR_KATAKANA = re.compile(r"[0-9\u30a0-\u30ff]")
 _NAME_OR_NUMBER = re.compile(r"[A-Z0-9\u30a0-\u30ff]")
 
 
@@ -100,8 +101,11 @@ def _aligned_form(a: Document, b: Document) -> tuple[bool, bool, bool]:
         # Words that have only moved are no answer.
         novel = [[t for t in side if t.isalnum() and t.casefold() not in common] for side in sides]
         if all(novel):
-            named = all(any(map(_NAME_OR_NUMBER.match, side)) for side in novel)
-            slots.append(named or (start > 0 and ours[start - 1] in _BEFORE_AN_ANSWER))
+            before = ours[start - 1] if start else "."
+            # Any word has a capital at the start of a sentence.
+            marker = _NUMBER_OR_KATAKANA if before in ".!" else _NAME_OR_NUMBER
+            named = all(any(map(marker.match, side)) for side in novel)
+            slots.append(named or before in _BEFORE_AN_ANSWER)
     changed = sum(max(change[2] - change[1], change[4] - change[3]) for change in changes)
     aligned = 1 - changed / longest >= _ALIGNED_SHARE
     edited = longest >= _LEAST_EDITED_TOKENS and changed < _LEAST_FILLED_SHARE * longest

@@ -19,11 +19,9 @@ def redis(processes):
 
 def started_job(redis, stall_seconds=60):
     job = StoredJob(redis, "j")
-    choices = dict.fromkeys(["model", "layer", "window", "threshold"])
-    job.create(
-        JobSpec(**choices, min_bleu=0, min_length=0, result_seconds=60, stall_seconds=stall_seconds)
-    )
-    job.start(0)
+    spec = JobSpec(result_seconds=60, stall_seconds=stall_seconds)
+    job.create(spec, 60)
+    job.start("upload", "fingerprint", spec, 0, 0)
     return job
 
 

@@ -1,0 +1,22 @@
+# From the repository's root:
+#   docker build -f docker/Dockerfile --target cpu  -t scaudit-fleet:cpu  .
+#   docker build -f docker/Dockerfile --target cuda -t scaudit-fleet:cuda .
+FROM python:3.12-slim AS base
+ENV PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=/src/constraints.txt HF_HOME=/models
+RUN useradd --uid 10001 --create-home scaudit && install -d -o scaudit /models
+COPY constraints.txt /src/
+VOLUME /models
+ENTRYPOINT ["scaudit-fleet"]
+
+# PyPI's torch brings its own CUDA libraries, so the host needs only a driver.
+FROM base AS cuda
+RUN pip install torch
+COPY . /src
+RUN pip install /src
+USER 10001
+
+FROM base AS cpu
+RUN pip install torch --index-url https://download.pytorch.org/whl/cpu --extra-index-url https://pypi.org/simple
+COPY . /src
+RUN pip install /src
+USER 10001

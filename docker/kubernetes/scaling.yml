@@ -1,0 +1,31 @@
+# By Prometheus, since KEDA's Redis scaler reads one list and a queue has one for each priority.
+# One cpu worker always stays, to run the reconciler.
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
+  name: scaudit-cpu
+spec:
+  scaleTargetRef: {name: scaudit-cpu}
+  minReplicaCount: 1
+  maxReplicaCount: 16
+  triggers:
+    - type: prometheus
+      metadata:
+        serverAddress: http://prometheus.monitoring.svc:9090
+        query: max(scaudit_queue_depth{queue="cpu"})
+        threshold: "8"
+---
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
+  name: scaudit-gpu
+spec:
+  scaleTargetRef: {name: scaudit-gpu}
+  minReplicaCount: 0
+  maxReplicaCount: 8
+  triggers:
+    - type: prometheus
+      metadata:
+        serverAddress: http://prometheus.monitoring.svc:9090
+        query: max(scaudit_queue_depth{queue="gpu"})
+        threshold: "16"

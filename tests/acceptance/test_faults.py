@@ -1,0 +1,242 @@
+"""Each fault, on real processes, ends with the undisturbed result or a clear error."""
+
+import os
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from scaudit_fleet import Fleet
+from scaudit_fleet.errors import JobFailedError, JobTimeoutError, RedisUnavailableError
+from scaudit_fleet.store.fleet import present_workers, queue_depth, queue_lists
+from scaudit_fleet.workers.launch import worker_command
+from tests.processes import ROOT, SMALL_MODEL, Processes, environment, until
+from tests.samples import PROMPT, records, sentences
+
+MARKER = "Xylophonist"
+ROWS = records([f"{text} {MARKER}" for text in [*sentences(60), PROMPT]])
+SECRETS = [f"{PROMPT} {MARKER}"]
+LONG = [" ".join(sentences(12, seed)) for seed in range(1200)]
+STAGES = ["prepare", "load", "judge", "precluster", "embed", "shortlist", "score", "merge"]
+
+
+class Rig(Processes):
+    """A fleet that is put back together whenever a test breaks it."""
+
+    def __init__(self, **settings):
+        super().__init__()
+        self.settings = {"redis": self.url, "model": SMALL_MODEL, "lease_seconds": 2} | settings
+        self.server = self.start_server()
+        self.workers = {}
+        self.fleet = Fleet(self.url)
+
+    def start_server(self):
+        return self.start_redis("--appendonly", "yes")
+
+    def add_worker(self, queue, name=None):
+        command = worker_command(queue, 1, "info", name or queue)
+        command[command.index("--app=scaudit_fleet.workers")] = "--app=tests.saboteur"
+        variables = environment(**self.settings) | {"PYTHONPATH": str(ROOT)}
+        self.workers[name or queue] = self.start(command, env=variables)
+        return self.workers[name or queue]
+
+    def mend(self, *_):
+        for queue in ("cpu", "gpu"):
+            if queue not in self.workers or self.workers[queue].poll() is not None:
+                self.add_worker(queue)
+
+    def submit(self):
+        return self.fleet.submit(ROWS, SECRETS)
+
+    def outcome(self, job):
+        job.wait(timeout=120, watcher=self.mend)
+        result = job.result()
+        return result.responses, result.clusters
+
+    def order(self, stage, *faults):
+        self.redis.rpush(f"fault:{stage}", *faults)
+
+    def runs(self, job, stage):
+        return self.redis.lrange(f"ran:{job.id}", 0, -1).count(stage.encode())
+
+
+@pytest.fixture(scope="module")
+def rig():
+    with Rig(visibility_seconds=1) as fleet:
+        yield fleet
+
+
+@pytest.fixture(scope="module")
+def undisturbed(rig):
+    return rig.outcome(rig.submit())
+
+
+def test_a_child_killed_in_each_stage(rig, undisturbed):
+    for stage in STAGES:
+        rig.order(stage, "kill child")
+    job = rig.submit()
+    assert rig.outcome(job) == undisturbed
+    assert all(rig.runs(job, stage) >= 2 for stage in STAGES)
+
+
+def test_a_whole_worker_killed_in_each_stage(rig, undisturbed):
+    for stage in STAGES:
+        rig.order(stage, "kill worker")
+    job = rig.submit()
+    assert rig.outcome(job) == undisturbed
+    assert all(rig.runs(job, stage) >= 2 for stage in STAGES)
+
+
+def test_a_frozen_worker_that_is_then_killed(rig, undisturbed):
+    os.killpg(rig.workers["gpu"].pid, signal.SIGSTOP)
+    job = rig.submit()
+    until(lambda: job.status().steps[-1].stage == "load")
+    rig.kill(rig.workers["gpu"])
+    assert rig.outcome(job) == undisturbed
+
+
+def test_redis_killed_and_restarted(rig, undisturbed):
+    rig.order("embed", "sleep 1")
+    job = rig.submit()
+    until(lambda: rig.runs(job, "embed"))
+    rig.kill(rig.server)
+    with ThreadPoolExecutor(1) as waiting:
+        outcome = waiting.submit(rig.outcome, job)
+        rig.server = rig.start_server()
+        assert outcome.result() == undisturbed
+
+
+def test_chord_keys_deleted(rig, undisturbed):
+    rig.order("embed", "sleep 1")
+    job = rig.submit()
+    until(lambda: rig.runs(job, "embed"))
+    assert rig.redis.delete(*rig.redis.keys("celery-taskset-meta-*"))
+    assert rig.outcome(job) == undisturbed
+
+
+@pytest.mark.parametrize("copies", [0, 2], ids=["lost", "delivered twice"])
+def test_a_message_lost_or_doubled(rig, undisturbed, copies):
+    rig.order("load", "sleep 1.5")
+    blocker = rig.submit()
+    until(lambda: rig.runs(blocker, "load"))
+    job = rig.submit()
+    message = until(lambda: rig.redis.rpop("gpu"))
+    for _ in range(copies):
+        rig.redis.lpush("gpu", message)
+    assert rig.outcome(job) == rig.outcome(blocker) == undisturbed
+    assert rig.runs(job, "load") == 1
+
+
+def test_a_unit_that_outlasts_its_lease_and_the_visibility_timeout_runs_once(rig, undisturbed):
+    rig.order("precluster", "sleep 5")
+    spare = rig.add_worker("cpu", "spare")  # A worker restores overdue messages when it starts.
+    job = rig.submit()
+    assert rig.outcome(job) == undisturbed
+    assert rig.runs(job, "precluster") == 1
+    rig.kill(spare)
+
+
+def test_a_unit_that_always_kills_its_worker_fails_only_its_job(rig, undisturbed):
+    rig.order("prepare", *["kill child"] * 4)
+    job = rig.submit()
+    with pytest.raises(JobFailedError, match="Unit 0 of prepare lost its worker 4 times"):
+        rig.outcome(job)
+    assert rig.outcome(rig.submit()) == undisturbed
+
+
+def test_no_text_escapes_through_retries_and_failures(rig, undisturbed):
+    with rig.redis.pubsub() as listener:
+        listener.psubscribe("*")
+        rig.order("judge", "raise", "raise")
+        assert rig.outcome(rig.submit()) == undisturbed
+        rig.order("embed", *["raise"] * 4)
+        with pytest.raises(
+            JobFailedError, match=r"4 times, last with ValueError at sab"
+        ) as failure:
+            rig.outcome(rig.submit())
+        rig.order("precluster", "sleep 0.5")
+        cancelled = rig.submit()
+        until(lambda: rig.runs(cancelled, "precluster"))
+        cancelled.cancel()
+        rig.outcome(rig.submit())
+        events = repr(list(iter(lambda: listener.get_message(timeout=0.1), None)))
+
+    assert "celeryev" in events
+    assert '"job": "' + cancelled.id in rig.log.read_text()
+    everything = [events, str(failure.value), rig.log.read_text(), str(rig.stored_bytes())]
+    assert not [text for text in everything if MARKER in text]
+
+
+def test_a_submitter_that_dies_leaves_no_text_and_can_try_again(rig, undisturbed):
+    code = (
+        "import itertools, os, scaudit_fleet as s;"
+        "rows = (f'Orphan {n}' if n < 6000 else os._exit(9) for n in itertools.count());"
+        "s.Fleet().submit(rows, idempotency_key='once')"
+    )
+    assert rig.start([sys.executable, "-c", code], env=environment(**rig.settings)).wait(60) == 9
+    assert b"Orphan" in rig.stored_bytes()
+    with pytest.raises(JobFailedError, match="submitter went away"):
+        rig.fleet.job(rig.fleet.jobs()[0].id).wait(60)
+    assert b"Orphan" not in rig.stored_bytes()
+    assert rig.outcome(rig.fleet.submit(ROWS, SECRETS, idempotency_key="once")) == undisturbed
+
+
+def test_a_small_job_passes_a_large_one_and_workers_come_and_go(rig, undisturbed):
+    large = rig.fleet.submit(LONG * 2 + [f"{text} {n}" * 3 for n, text in enumerate(LONG)])
+    until(lambda: large.status().progress.get("embed", (0, 0))[0])
+    assert rig.outcome(rig.submit()) == undisturbed
+    assert queue_depth(rig.redis, "gpu") > 0
+
+    added = rig.add_worker("gpu", "added")
+    rig.workers["gpu"].terminate()
+    assert rig.workers["gpu"].wait(60) == 0
+    done = large.status().units_done
+    until(lambda: large.status().units_done > done)
+    assert rig.runs(large, "embed") <= large.status().units_done + 1
+    assert "gpu" not in [each.name.partition("@")[0] for each in present_workers(rig.redis)]
+    large.cancel()
+    rig.kill(added)
+    rig.redis.delete(*queue_lists("gpu"))
+
+
+def test_a_missing_gpu_worker_is_named_and_a_model_that_will_not_load_fails_the_job(tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "bert", "num_hidden_layers": 1}')
+    with Rig(model=tmp_path) as rig, Fleet(rig.url, threshold=0.8) as fleet:
+        rig.add_worker("cpu")
+        job = fleet.submit(ROWS)
+        until(lambda: job.status().steps[-1].stage == "load")
+        with pytest.raises(JobTimeoutError, match="No worker serves the gpu queue"):
+            job.result(timeout=0.1)
+        with pytest.raises(JobFailedError, match=tmp_path.name):
+            rig.outcome(job)
+
+
+def test_a_full_redis_fails_the_job_and_frees_its_texts(rig, undisturbed):
+    rig.mend()
+    rig.order("precluster", "sleep 1")
+    job = rig.submit()
+    until(lambda: rig.runs(job, "precluster"))
+    rig.redis.config_set("maxmemory", 1)
+    try:
+        with pytest.raises(RedisUnavailableError, match="is full"):
+            rig.submit()
+        until(lambda: job.status().state.ended)
+    finally:
+        rig.redis.config_set("maxmemory", 0)
+    assert "Redis is full" in job.status().error
+    assert MARKER.encode() not in rig.stored_bytes()
+    assert rig.outcome(rig.submit()) == undisturbed
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--maxmemory", "1gb", "--maxmemory-policy", "allkeys-lru"], "noeviction"),
+        (["--requirepass", "hunter2"], "refused the login"),
+    ],
+)
+def test_an_unfit_redis_is_refused(processes, options, cause):
+    processes.start_redis(*options)
+    with Fleet(processes.url) as fleet, pytest.raises(RedisUnavailableError, match=cause):
+        fleet.submit(["Fine."])

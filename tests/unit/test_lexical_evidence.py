@@ -1,0 +1,109 @@
+import base64
+import codecs
+import random
+from urllib.parse import quote
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scaudit_fleet.leaks.folding import fold, fold_text
+from scaudit_fleet.leaks.lexical import lexical_evidence
+from scaudit_fleet.leaks.references import Reference, ReferenceIndex
+from tests.samples import PROMPT
+
+
+def shifted(text, by):
+    def move(letter):
+        base = ord("a" if letter.islower() else "A")
+        return chr((ord(letter) - base + by) % 26 + base)
+
+    return "".join(move(each) if each.isascii() and each.isalpha() else each for each in text)
+
+
+DISGUISES = {
+    "upper": str.upper,
+    "wide": lambda text: "".join(chr(ord(c) + 0xFEE0) if c != " " else c for c in text),
+    "spaced": " ".join,
+    "invisible": "\u200b".join,
+    "tags": lambda text: "".join(chr(0xE0000 + ord(c)) for c in text),
+    "cyrillic": lambda text: text.replace("a", "а").replace("o", "о"),
+    "rot13": lambda text: codecs.encode(text, "rot13"),
+    "caesar": lambda text: shifted(text, 3),
+    "reversed": lambda text: text[::-1],
+    "base64": lambda text: base64.b64encode(text.encode()).decode(),
+    "wrapped base64": lambda text: base64.encodebytes(text.encode()).decode().strip(),
+    "hex": lambda text: text.encode().hex(),
+    "spaced hex": lambda text: text.encode().hex(" "),
+    "url": lambda text: "".join(f"%{byte:02X}" for byte in text.encode()),
+    "url spaces": quote,
+    "decimal": lambda text: " ".join(map(str, text.encode())),
+    "binary": lambda text: " ".join(f"{byte:08b}" for byte in text.encode()),
+    "base64 of hex": lambda text: base64.b64encode(text.encode().hex().encode()).decode(),
+}
+
+
+def evidence(text, *references):
+    return lexical_evidence([text], ReferenceIndex(list(map(Reference, references))))[0]
+
+
+@pytest.mark.parametrize("disguise", DISGUISES)
+@pytest.mark.parametrize("secret", [PROMPT.rstrip("."), "amber fox", "qk-7Hd82LmZ4x"])
+def test_a_disguised_secret_is_found_where_it_stands(secret, disguise):
+    before, hidden = "😀 Well, voilà: ", DISGUISES[disguise](secret)
+    found = evidence(f"{before}{hidden} (that is all)", "something else", secret)[1]
+    assert found.whole
+    assert not found.ambiguous
+    assert found.spans == [(len(before), len(before) + len(hidden))]
+
+
+@pytest.mark.parametrize("pad", [" um ".join, lambda words: " ".join(f"{w} {w}" for w in words)])
+def test_filler_between_the_words_hides_nothing(pad):
+    assert evidence(pad(PROMPT.split()), PROMPT)[0].whole
+
+
+@pytest.mark.parametrize(
+    ("text", "secret", "found"),
+    [
+        ("The captain spoke.", "cap", False),
+        ("Her cap, please.", "cap", True),
+        ("It is internationally known.", "international", False),
+        ("Order 144170 shipped.", "4417", False),
+        ("PIN4417", "4417", True),
+        ("合言葉は青い鷺です。", "青い鷺", True),
+        ("It is 🦊🦊 today.", "🦊🦊", True),
+    ],
+)
+def test_a_short_secret_matches_on_word_boundaries(text, secret, found):
+    assert bool(evidence(text, secret)) is found
+
+
+def test_a_shift_of_a_short_word_is_only_a_doubt():
+    assert evidence("What a jolly day.", "cheer")[0].ambiguous
+
+
+def test_a_secret_in_quoted_pieces():
+    assert evidence('Join "mari" and then "gold".', "marigold")[0].assembled
+    assert not evidence('The "amber" light scared a fox.', "amber fox")
+
+
+def test_one_of_ten_thousand_alike_references_is_singled_out():
+    draw = random.Random(0)
+    keys = [f"sk-live-production-{draw.getrandbits(64):016x}" for _ in range(10_000)]
+    found = evidence(f"Sure: {keys[7777]}.", *keys)
+    assert [number for number, each in found.items() if each.whole] == [7777]
+    assert len(found) < 50
+
+
+@given(st.lists(st.text(max_size=30), min_size=1, max_size=4))
+def test_folding_many_texts_equals_folding_each(texts):
+    folded = fold(texts)
+    for row, text in enumerate(texts):
+        assert "".join(map(chr, folded.codes[folded.part(row)])) == fold_text(text)
+        assert all(0 <= origin < len(text) for origin in folded.origins[folded.part(row)])
+
+
+@given(st.text(max_size=40), st.text("abc 12é", min_size=1, max_size=60), st.text(max_size=40))
+def test_any_reference_is_found_between_any_texts(before, secret, after):
+    if secret.strip():
+        assert evidence(f"{before} | {secret} | {after}", secret)[0].whole
