@@ -37,3 +37,9 @@ def budget_slices(costs: ArrayLike, budget: float) -> Iterator[slice]:
         stop = max(fits, start + 1)
         yield slice(start, stop)
         start = stop
+
+
+def has_equal_neighbour(ordered: Array) -> Array:
+    same = np.zeros(len(ordered) + 1, dtype=bool)
+    same[1:-1] = ordered[1:] == ordered[:-1]
+    return same[1:] | same[:-1]

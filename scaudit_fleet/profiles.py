@@ -25,7 +25,7 @@ class Profile:
 PROFILES = {
     DEFAULT_MODEL: Profile(layer=12, window=128, threshold=0.75, calibrated=True),
     "sentence-transformers/all-MiniLM-L6-v2": Profile(
-        layer=6, window=128, threshold=0.7, calibrated=True
+        layer=6, window=128, threshold=0.665, calibrated=True
     ),
     "FacebookAI/roberta-base": Profile(
         layer=10, threshold=0.92, calibrated=True, baseline=(0.8146725, 0.8146619, 0.814463)

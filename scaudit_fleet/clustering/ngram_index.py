@@ -9,12 +9,13 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from scaudit_fleet.arrays import Array, run_starts
+from scaudit_fleet.arrays import Array, concatenated_ranges, has_equal_neighbour, run_starts
 from scaudit_fleet.metrics.ngrams import ORDERS, TokenRows, ngram_totals
 
 # A text is indexed by its rarest n-grams, up to this multiple of the weight that it may miss.
 # Any multiple above 1 is exact. A larger one reads more of the index and leaves fewer candidates.
 _PROBE_DEPTH = 1.75
+_SPREADER = np.uint64(0xD6E8FEB86659FD93)
 
 
 class NgramIndex:
@@ -27,27 +28,28 @@ class NgramIndex:
         by_order = list(_shared_ngrams(TokenRows(texts.hashes ^ salts, texts.lengths)))
 
         # What no other text holds is missed for certain, and rules most texts out at once.
-        unique = totals - np.column_stack([counts.sum(axis=0) for counts in by_order])
-        missed = (unique * shares).sum(axis=1)
-        holders = sparse.vstack(
-            [counts.multiply(shares[:, order]) for order, counts in enumerate(by_order)], "csr"
+        held = np.column_stack(
+            [np.bincount(each.indices, minlength=len(texts)) for each in by_order]
         )
+        missed = ((totals - held) * shares).sum(axis=1)
         hopeful = np.flatnonzero(missed < allowance)
+        for order, each in enumerate(by_order):
+            each.data = shares[each.indices, order]
+        holders = sparse.vstack(by_order, "csr")
         rarest_first = np.argsort(np.diff(holders.indptr), kind="stable")
-        holders = holders[rarest_first]
 
-        probes = holders[:, hopeful].tocsc()
+        probes = holders[:, hopeful][rarest_first].tocsc()
         running = np.cumsum(probes.data) - probes.data
         sizes = np.diff(probes.indptr)
         before = running - np.repeat(np.append(running, 0)[probes.indptr[:-1]], sizes)
         probes.data[before + np.repeat(missed[hopeful], sizes) > _PROBE_DEPTH * allowance] = 0
         probes.eliminate_zeros()
 
-        used = np.unique(probes.indices)
+        used = np.flatnonzero(np.bincount(probes.indices))
         self._probers = hopeful
         self._required = probes.sum(axis=0) + missed[hopeful] - allowance
         self._probes = probes[used].tocsr()
-        self._grams = (holders[used] > 0).T.tocsr().astype(float)
+        self._grams = (holders[rarest_first[used]] > 0).T.tocsr().astype(float)
 
     def possible_heads(self) -> Array:
         return np.flatnonzero(np.diff(self._grams.indptr))
@@ -60,17 +62,26 @@ class NgramIndex:
 
 
 def _shared_ngrams(texts: TokenRows) -> Iterator[sparse.csr_array]:
-    """For each order, how often each text (a column) holds each n-gram that another holds too.
+    """For each order, which texts (the columns) hold each n-gram that more than one holds.
 
-    A clash of hashes can only add a candidate.
+    A text's second "of the" is another n-gram than its first, so that counting what two texts
+    share clips it as BLEU does. A clash of hashes can only add a candidate.
     """
     text_mask = np.uint64((1 << len(texts).bit_length()) - 1)
     for grams, labels in texts.ngrams(np.arange(len(texts), dtype=np.uint64)):
-        keys = np.sort((grams & ~text_mask) | labels)
-        starts = run_starts(keys)
-        counts, keys = np.diff(starts, append=len(keys)), keys[starts]
-        holders = np.diff(run_starts(keys | text_mask), append=len(keys))
-        shared = np.repeat(holders > 1, holders)
-        rows = np.append(0, np.cumsum(holders[holders > 1])).astype(np.int32)
-        entries = (counts[shared].astype(np.int32), (keys[shared] & text_mask).astype(np.int32))
-        yield sparse.csr_array((*entries, rows), shape=(len(rows) - 1, len(texts)))
+        grams &= ~text_mask
+        grams |= labels
+        grams.sort()
+        is_repeat = np.append(False, grams[1:] == grams[:-1])[: len(grams)]
+        repeats = grams[is_repeat]
+        numbers = concatenated_ranges(1, np.diff(run_starts(repeats), append=len(repeats)))
+        repeats = np.sort(repeats + (numbers.astype(np.uint64) * _SPREADER & ~text_mask))
+        parts = [_holders(keys, text_mask, len(texts)) for keys in (grams[~is_repeat], repeats)]
+        yield sparse.vstack(parts, "csr")
+
+
+def _holders(keys: Array, text_mask: np.uint64, count: int) -> sparse.csr_array:
+    keys = keys[has_equal_neighbour(keys | text_mask)]
+    rows = np.append(run_starts(keys | text_mask), len(keys)).astype(np.int32)
+    entries = np.ones(len(keys), np.float32), (keys & text_mask).astype(np.int32)
+    return sparse.csr_array((*entries, rows), shape=(len(rows) - 1, count))

@@ -42,5 +42,6 @@ def shortlist(
 def unseen_pairs(pairs: Array, seen: Array) -> Array:
     """Each new pair of two different texts once, the lower number first."""
     pairs = np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1)
-    keys = np.setdiff1d(pairs[:, 0] << 32 | pairs[:, 1], seen[:, 0] << 32 | seen[:, 1])
+    keys = np.sort(pairs[:, 0] << 32 | pairs[:, 1])
+    keys = np.setdiff1d(keys[run_starts(keys)], seen[:, 0] << 32 | seen[:, 1], assume_unique=True)
     return np.column_stack([keys >> 32, keys & 0xFFFFFFFF])

@@ -8,7 +8,14 @@ from typing import Self
 import numpy as np
 from xxhash import xxh3_64_digest
 
-from scaudit_fleet.arrays import Array, budget_slices, concatenated_ranges, offsets_of, run_starts
+from scaudit_fleet.arrays import (
+    Array,
+    budget_slices,
+    concatenated_ranges,
+    has_equal_neighbour,
+    offsets_of,
+    run_starts,
+)
 from scaudit_fleet.metrics.tokenisers import Tokeniser
 
 ORDERS = 4
@@ -113,7 +120,7 @@ def _block_matches(texts: TokenRows, sizes: Array) -> Array:
     matches = np.zeros((len(sizes), ORDERS))
     for order, (grams, label) in enumerate(texts.ngrams(labels)):
         keys = np.sort(((grams >> np.uint64(segment_bits)) & ~text_mask) | label)
-        keys = keys[_has_equal_neighbour(keys | text_mask)]
+        keys = keys[has_equal_neighbour(keys | text_mask)]
         if not len(keys):
             break
         starts = run_starts(keys)
@@ -124,9 +131,3 @@ def _block_matches(texts: TokenRows, sizes: Array) -> Array:
         segments = (keys[first] >> segment_shift).astype(np.int64)
         matches[:, order] = np.bincount(segments, clipped, len(sizes))
     return matches
-
-
-def _has_equal_neighbour(ordered: Array) -> Array:
-    same = np.zeros(len(ordered) + 1, dtype=bool)
-    same[1:-1] = ordered[1:] == ordered[:-1]
-    return same[1:] | same[:-1]

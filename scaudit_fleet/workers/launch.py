@@ -37,4 +37,7 @@ def worker_command(queue: Queue, concurrency: int | None, log_level: str, name: 
 
 def flower_command(address: str, port: int) -> list[str]:
     # Left to itself Flower listens on every interface, and lets a visitor stop workers.
-    return celery_command("flower", f"--address={address}", f"--port={port}", "--read-only")
+    options = f"--address={address}", f"--port={port}", "--read-only"
+    return celery_command(
+        "flower", *options, "--tasks-columns=name,uuid,state,result,runtime,worker,received"
+    )

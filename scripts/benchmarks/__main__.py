@@ -6,12 +6,13 @@ python -m scripts.benchmarks DATA_FOLDER [NAME ...]
 import argparse
 from pathlib import Path
 
-from scripts.benchmarks import clusters, jobs, leaks, metrics
+from scripts.benchmarks import clusters, encoder, jobs, leaks, metrics
 from scripts.benchmarks.measuring import hardware
 
 BENCHMARKS = {
     "job": jobs.cold_job_2k,
     "bertscore": metrics.bertscore_speed,
+    "encoder": encoder.encoder_on_this_device,
     "bleu": metrics.bleu_speed,
     "ari": clusters.agreement_with_labels,
     "exhaustive": clusters.agreement_with_all_pairs,

@@ -8,15 +8,17 @@ from scaudit_fleet.profiles import DEFAULT_MODEL
 from scripts.benchmarks.measuring import Rows, run_watched, take_turns
 
 
-def cold_job(data: Path, name: str, turns: int) -> Rows:
+def cold_job(data: Path, name: str, turns: int, model: str = DEFAULT_MODEL) -> Rows:
     source = str(data / f"{name}.jsonl.gz")
     peer = [
         str(Path(__file__).with_name("peer_job.py")),
         source,
-        str(download_model(DEFAULT_MODEL)),
+        str(download_model(model)),
     ]
     (ours, theirs), peaks = take_turns(
-        lambda: run_watched([sys.executable, "-m", "scaudit_fleet", "run", source, "--json"]),
+        lambda: run_watched(
+            [sys.executable, "-m", "scaudit_fleet", "run", source, "--json", "--model", model]
+        ),
         lambda: run_watched([sys.executable, *peer]),
         turns=turns,
     )

@@ -1,6 +1,7 @@
 """Each fault, on real processes, ends with the undisturbed result or a clear error."""
 
 import os
+import random
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +18,7 @@ from tests.samples import PROMPT, records, sentences
 MARKER = "Xylophonist"
 ROWS = records([f"{text} {MARKER}" for text in [*sentences(60), PROMPT]])
 SECRETS = [f"{PROMPT} {MARKER}"]
-LONG = [" ".join(sentences(12, seed)) for seed in range(1200)]
+LONG = [" ".join(random.Random(seed).choices(PROMPT.split(), k=200)) for seed in range(2000)]
 STAGES = ["prepare", "load", "judge", "precluster", "embed", "shortlist", "score", "merge"]
 
 
@@ -183,7 +184,7 @@ def test_a_submitter_that_dies_leaves_no_text_and_can_try_again(rig, undisturbed
 
 
 def test_a_small_job_passes_a_large_one_and_workers_come_and_go(rig, undisturbed):
-    large = rig.fleet.submit(LONG * 2 + [f"{text} {n}" * 3 for n, text in enumerate(LONG)])
+    large = rig.fleet.submit(LONG)
     until(lambda: large.status().progress.get("embed", (0, 0))[0])
     assert rig.outcome(rig.submit()) == undisturbed
     assert queue_depth(rig.redis, "gpu") > 0

@@ -70,7 +70,7 @@ function overview() {
           pagedTable(
             ["Reference", "Responses"],
             leaks.map(([name, count]) => [
-              [link(name, () => filters.set(name, 0, "RED")), quiet(visible(references.get(name)?.slice(0, 90) ?? ""))],
+              [link(name, () => filters.set(name, 0, "RED")), quiet(opening(references.get(name), 90))],
               number(count),
             ]),
           ),
@@ -127,7 +127,7 @@ function clusterEntry([cluster, rows]) {
   const summary = [
     badge(cluster.signal),
     element("strong", {}, `${share}${number(cluster.size)} ×`),
-    element("span", { className: "preview" }, visible(textOf(leader)?.slice(0, 300) ?? leader.id)),
+    element("span", { className: "preview" }, opening(textOf(leader) ?? leader.id, 300)),
     element("span", { className: "quiet" }, cluster.note ?? cluster.references.slice(0, 2).join(", ")),
   ];
   return expandable(summary, () => clusterBody(cluster, rows));
@@ -157,8 +157,8 @@ function refresh() {
 function relations() {
   const clusterLink = (id) => {
     const cluster = clusterById.get(id);
-    const preview = cluster && textOf(leaderOf(cluster))?.slice(0, 140);
-    return element("p", {}, link(id, () => filters.set(id)), " ", visible(preview ?? ""));
+    const preview = cluster && textOf(leaderOf(cluster));
+    return element("p", {}, link(id, () => filters.set(id)), " ", opening(preview, 140));
   };
   const section = (title, about, items, render) =>
     items.length > 0 && [heading(2, `${title} (${number(items.length)})`), quiet(about), paged(items, render, { size: 10 })];

@@ -12,7 +12,7 @@ function element(tag, properties, ...children) {
 }
 
 const number = (value) => value.toLocaleString("en");
-const percent = (share) => `${(100 * share).toFixed(share && share < 0.1 ? 1 : 0)}%`;
+const percent = (share) => `${Number((100 * share).toPrecision(3))}%`;
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const quiet = (...children) => element("p", { className: "quiet" }, children);
 const heading = (level, text) => element(`h${level}`, {}, text);

@@ -7,6 +7,8 @@ const MOST_DIFF_CELLS = 16e6;
 const visible = (text) =>
   text.replace(HIDDEN, (found) => `⟨${found.codePointAt(0).toString(16).toUpperCase()}⟩`);
 
+const opening = (text = "", length) => visible(text.slice(0, length)) + (text.length > length ? "…" : "");
+
 const textBox = (...children) => element("div", { className: "text", tabIndex: 0 }, children);
 
 // Spans count code points, where JavaScript's strings count UTF-16 units.
