@@ -6,7 +6,7 @@ python -m scripts.benchmarks DATA_FOLDER [NAME ...]
 import argparse
 from pathlib import Path
 
-from scripts.benchmarks import clusters, encoder, jobs, leaks, metrics
+from scripts.benchmarks import clusters, encoder, jobs, leaks, metrics, scale
 from scripts.benchmarks.measuring import hardware
 
 BENCHMARKS = {
@@ -18,6 +18,10 @@ BENCHMARKS = {
     "exhaustive": clusters.agreement_with_all_pairs,
     "leaks": leaks.verdict_quality,
     "references": leaks.cost_of_references,
+    "index": scale.many_references,
+    "screen": scale.screening,
+    "warm": scale.warm_fleet,
+    "million": scale.a_million,
 }
 
 

@@ -58,8 +58,8 @@ def encoder_on_this_device(data: Path) -> Rows:
         f"Encoding {len(texts):,} texts on {where}, tokenising included",
         f"{tokens / ours:,.0f} tokens/s",
         f"sentence-transformers: {tokens / theirs:,.0f}",
-        f"{theirs / ours:.1f}x; {products / ours / (10 * len(matrix) ** 3 / product):.0%} of a large "
-        "matrix product's rate",
+        f"{theirs / ours:.1f}x; {products / ours / (10 * len(matrix) ** 3 / product):.0%} of a "
+        "large matrix product's rate",
     )
     if on_gpu:
         yield from compare_bertscore(

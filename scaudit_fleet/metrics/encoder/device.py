@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import TypeVar
@@ -11,11 +12,14 @@ from typing import TypeVar
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from scaudit_fleet.arrays import Array
 from scaudit_fleet.errors import InputError
 
 T = TypeVar("T")
+
+_ATTENTION_KERNELS = [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.FLASH_ATTENTION, SDPBackend.MATH]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +46,9 @@ class Device:
         """Apply `work` to each batch, in order. A batch that does not fit is run in halves."""
         attempt = partial(_halving_on_out_of_memory, work)
         each = _single_threaded_lanes(self.lanes).map if self.lanes > 1 else map
-        return [result for results in each(attempt, batches) for result in results]
+        # cuDNN's attention compiles a plan for each new shape, and nearly every shape here is new.
+        with sdpa_kernel(_ATTENTION_KERNELS) if self.place.type == "cuda" else nullcontext():
+            return [result for results in each(attempt, batches) for result in results]
 
     def linear(
         self, weight: Tensor, bias: Tensor, dtype: torch.dtype, *, gelu: bool = False

@@ -56,8 +56,9 @@ class TokenVectors:
     def packed(self) -> list[bytes]:
         """Each text at a byte a number. A token's row ends in 1, or in 0 if it is special."""
         peaks = self.vectors.abs().amax(dim=1, keepdim=True)
-        codes = (self.vectors * (127 / peaks)).round_().to(torch.int8).cpu().numpy()
-        rows = np.column_stack([codes, self.weights > 0])
+        codes = (self.vectors * (127 / peaks)).round_().to(torch.int8)
+        is_content = torch.from_numpy(self.weights > 0).to(codes.device, torch.int8)
+        rows = torch.cat([codes, is_content[:, None]], dim=1).cpu().numpy()
         return [rows[start:stop].tobytes() for start, stop in pairwise(self.offsets)]
 
     @classmethod

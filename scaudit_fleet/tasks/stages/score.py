@@ -15,10 +15,9 @@ from scaudit_fleet.tasks.vectors import Embedded, fetch_vectors
 
 # Encoding one token takes about as long as this many cells of a similarity matrix.
 _CELLS_PER_TOKEN = 15_000
-# A unit holds at most this many tokens' vectors: 400 MB at the default model's width.
-_MOST_TOKENS = 1 << 18
-# Bounds how long a unit takes when the cache has lost all of its texts.
-_MOST_ENCODING_UNITS = 16
+# A unit holds the vectors of this many encoding units, which also bounds its time if the cache has
+# lost them all. The cap is 3 GB of a GPU's memory at the default model's width.
+_MOST_ENCODING_UNITS, _MOST_TOKENS = 4, 1 << 21
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,119 @@
+"""Runs jobs under seeded random faults, and checks that none is lost, hangs or differs.
+
+python -m scripts.soak [--jobs 200] [--seed 0]
+"""
+
+import argparse
+import random
+import signal
+import sys
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import psutil
+from redis import RedisError
+
+from scaudit_fleet import Fleet, FleetError
+from tests.processes import SMALL_MODEL, Processes
+from tests.samples import PROMPT, records, sentences
+
+_DISTINCT_INPUTS = 20
+_JOB_SECONDS = 300
+
+
+class Chaos:
+    """A fleet at default settings, apart from its small model and having no cache."""
+
+    def __init__(self, processes: Processes, seed: int) -> None:
+        self.processes, self.draw = processes, random.Random(seed)
+        self.server = processes.start_redis("--appendonly", "yes")
+        self.workers = {queue: self._worker(queue) for queue in ("cpu", "gpu")}
+        self.caused: Counter[str] = Counter()
+
+    def _worker(self, queue: str):
+        return self.processes.start_worker(queue, model=SMALL_MODEL, cache_size=0)
+
+    def kill_child(self, queue: str) -> None:
+        for child in psutil.Process(self.workers[queue].pid).children():
+            child.kill()
+
+    def kill_worker(self, queue: str) -> None:
+        self.processes.kill(self.workers[queue])
+        self.workers[queue] = self._worker(queue)
+
+    def freeze_then_kill(self, queue: str) -> None:
+        self.workers[queue].send_signal(signal.SIGSTOP)
+        time.sleep(1)
+        self.kill_worker(queue)
+
+    def restart_redis(self, _: str) -> None:
+        self.processes.kill(self.server)
+        self.server = self.processes.start_redis("--appendonly", "yes")
+
+    def delete_chords(self, _: str) -> None:
+        self.processes.redis.delete("none", *self.processes.redis.keys("celery-taskset-meta-*"))
+
+    def lose_messages(self, queue: str) -> None:
+        self.processes.redis.delete(queue)
+
+    def double_messages(self, queue: str) -> None:
+        for message in self.processes.redis.lrange(queue, 0, -1):
+            self.processes.redis.lpush(queue, message)
+
+    def run(self, over: threading.Event) -> None:
+        faults = [self.kill_child, self.kill_worker, self.freeze_then_kill, self.restart_redis]
+        faults += [self.delete_chords, self.lose_messages, self.double_messages]
+        while not over.is_set():
+            for fault in self.draw.sample(faults, len(faults)):
+                if over.wait(self.draw.uniform(2, 6)):
+                    return
+                with suppress(psutil.Error, RedisError):
+                    fault(self.draw.choice(["cpu", "gpu"]))
+                    self.caused[fault.__name__] += 1
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobs", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    with Processes() as processes, Fleet(processes.url) as fleet, ThreadPoolExecutor(9) as pool:
+        chaos, over = Chaos(processes, arguments.seed), threading.Event()
+
+        def outcome(number: int, key: str):
+            rows = records([*sentences(40, seed=number % _DISTINCT_INPUTS), PROMPT])
+            while True:
+                with suppress(FleetError):  # As a pipeline would, while Redis is down.
+                    job = fleet.submit(rows, [PROMPT], idempotency_key=f"{key} {number}")
+                    break
+                time.sleep(0.5)
+            try:
+                return job.result(_JOB_SECONDS).responses
+            except FleetError as error:
+                print(error, file=sys.stderr)
+                return type(error).__name__
+
+        expected = [outcome(number, "calm") for number in range(_DISTINCT_INPUTS)]
+        faults = pool.submit(chaos.run, over)
+        try:
+            got = list(pool.map(outcome, range(arguments.jobs), ["stormy"] * arguments.jobs))
+        finally:
+            over.set()
+        faults.result()
+    tally = Counter(
+        each
+        if isinstance(each, str)
+        else "same"
+        if each == expected[n % _DISTINCT_INPUTS]
+        else "different"
+        for n, each in enumerate(got)
+    )
+    print(f"Jobs: {dict(tally)}\nFaults: {dict(chaos.caused)}")
+    sys.exit(tally["same"] != arguments.jobs)
+
+
+if __name__ == "__main__":
+    main()
