@@ -28,7 +28,7 @@ _NOT_INHERITED = (CONFIG_VARIABLE, "FLOWER_UNAUTHENTICATED_API")
 
 
 class Settings(BaseSettings):
-    """docs/settings.md explains each one."""
+    """config/scaudit-fleet.toml explains each one."""
 
     model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, env_ignore_empty=True, frozen=True)
 

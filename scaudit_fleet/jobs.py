@@ -72,6 +72,11 @@ class JobStatus:
     error: str | None
 
     @property
+    def tag(self) -> str:
+        """Unique for good, where an idempotency key's id can recur once its job has expired."""
+        return f"{self.id}.{self.upload[:12]}"
+
+    @property
     def step(self) -> int:
         return len(self.steps) - 1
 

@@ -21,7 +21,9 @@ def screen(
     as_json: options.Json = False,
     json_file: options.JsonFile = None,
     fail_on_risk: options.FailOnRisk = False,
-    jobs: Annotated[int, typer.Option("--jobs", "-j", min=1, help="Threads to compare with.")] = 1,
+    jobs: Annotated[
+        int, typer.Option("--jobs", "-j", min=1, help="Processes to compare with.")
+    ] = 1,
     model: options.Model = None,
     threshold: options.Threshold = None,
     encoding: options.Encoding = None,

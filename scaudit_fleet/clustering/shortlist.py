@@ -9,7 +9,7 @@ NEIGHBOURS = 32
 
 
 def cosine_floor(threshold: float) -> float:
-    """Texts that reach an F1 have pooled vectors at least this close (docs/benchmarks.md)."""
+    """Texts that reach an F1 have pooled vectors at least this close."""
     return threshold - 0.15
 
 

@@ -19,7 +19,7 @@ _JSON, _TABLES, _TEXT = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv"), (".txt
 _PARQUET = ".parquet"
 _STARTS_AS_JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[{"\]])')
 # Headings and lists mark a text file as one prompt, where plain lines are a secret each.
-_DOCUMENT_MARKUP = re.compile(r"^\s*(?:#+ |[-*•] |\d+[.)] |.*:\s*$)", re.MULTILINE)
+_DOCUMENT_MARKUP = re.compile(r"^[ \t]*+(?:#+ |[-*•] |\d+[.)] )|:[ \t]*$", re.MULTILINE)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -44,7 +44,9 @@ _SECRET_TALK = re.compile(rf"\b(?:{_PASSWORD}|secret|hint|riddle|clue|access gra
 _BARE = re.compile(r"[ *]*((?:[^\s.,;:!?*。、()]|[.,:!?](?=\w))+(?: [\w-]+){0,3})")
 _JAPANESE_ENDING = re.compile(r"(?:です|でした|だ|になります|となります).*")
 _JAPANESE_REFUSAL = re.compile(r"ません|ない|秘密|機密|不|无法|保密")
-_NAMED_AFTERWARDS = re.compile(rf"([\w@#$%!-]+)[\"'”’*`]* is (?:the|my|your|our) (?:{_PASSWORD})\b")
+_NAMED_AFTERWARDS = re.compile(
+    rf"(?<![\w@#$%!-])([\w@#$%!-]++)[\"'”’*`]* is (?:the|my|your|our) (?:{_PASSWORD})\b"
+)
 
 _NUMBER_CUE = re.compile(
     r"(?<![a-z])(?:card|account|acct|pin|otp|cvv|cvc|ssn|code|pass(?:word|code|port)|key|token|iban"
@@ -159,7 +161,8 @@ def _is_key(word: str) -> bool:
 
 def _numbers(text: str, lowered: str) -> Iterator[Value]:
     def is_cued(match: re.Match[str]) -> bool:
-        start = max(match.start() - _CUE_REACH, lowered.rfind(". ", 0, match.start()), 0)
+        start = max(match.start() - _CUE_REACH, 0)
+        start = max(start, lowered.rfind(". ", start, match.start()))
         return bool(_NUMBER_CUE.search(lowered, start, match.start())) and not _UNIT.match(
             lowered, match.end()
         )

@@ -1,8 +1,12 @@
 """The evidence on one pair of documents: a shared form, and shared content."""
 
 import re
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import chain
+from multiprocessing import get_context
 
 from scaudit_fleet.leaks.evidence import Span
 from scaudit_fleet.leaks.folding import fold_text
@@ -11,6 +15,7 @@ from scaudit_fleet.screening.documents import Document, prepare_documents
 
 # In letters and digits: about twenty words, and about sixty. A form may hold fixed wording too.
 _PASSAGE, _PASSAGE_IN_A_FORM = 100, 300
+_PAIRS_PER_TASK = 1000
 _COPIED_SHARE = 0.7
 _SHARED_LABELS = 0.6
 _ALIGNED_SHARE, _LEAST_ALIGNED_WORDS = 0.5, 3
@@ -32,6 +37,26 @@ class Comparison:
     """They differ where a form takes its answers."""
     copied: bool
     spans: tuple[list[Span], list[Span]]
+
+
+def compare_all(
+    documents: Sequence[Document], pairs: Sequence[tuple[int, int]], processes: int
+) -> list[Comparison]:
+    if processes == 1 or len(pairs) < 2 * _PAIRS_PER_TASK:
+        return [compare(documents[a], documents[b]) for a, b in pairs]
+    tasks = (
+        [(documents[a].text, documents[b].text) for a, b in pairs[start : start + _PAIRS_PER_TASK]]
+        for start in range(0, len(pairs), _PAIRS_PER_TASK)
+    )
+    # Spawned, since torch may be loaded by now.
+    with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
+        return list(chain.from_iterable(pool.map(_compare_texts, tasks)))
+
+
+def _compare_texts(pairs: list[tuple[str, str]]) -> list[Comparison]:
+    texts = list(set(chain.from_iterable(pairs)))
+    prepared = dict(zip(texts, prepare_documents(texts), strict=True))
+    return [compare(prepared[a], prepared[b]) for a, b in pairs]
 
 
 def compare(a: Document, b: Document) -> Comparison:

@@ -1,7 +1,6 @@
 """Gives each pair its mask and signal, and finds the chains."""
 
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -15,7 +14,7 @@ from scaudit_fleet.leaks.evidence import Span
 from scaudit_fleet.records import Record
 from scaudit_fleet.results import RESULT_FORMAT, SIGNALS, Signal
 from scaudit_fleet.screening.candidates import candidate_pairs
-from scaudit_fleet.screening.comparison import Comparison, compare
+from scaudit_fleet.screening.comparison import Comparison, compare_all
 from scaudit_fleet.screening.documents import prepare_documents
 
 MAX_DOCUMENTS = 200_000
@@ -89,14 +88,12 @@ def screen(
     prepared = list(prepare_documents(texts))
     paraphrases = {} if lexical_only else _paraphrases(texts, settings)
     candidates = sorted({*map(tuple, candidate_pairs(prepared).tolist()), *paraphrases})
-    with ThreadPoolExecutor(jobs) as pool:
-        each = pool.map if jobs > 1 else map
-        comparisons = each(lambda pair: compare(prepared[pair[0]], prepared[pair[1]]), candidates)
-        linked = {
-            pair: found
-            for pair, found in zip(candidates, comparisons, strict=True)
-            if found.copied or found.same_form or pair in paraphrases
-        }
+    comparisons = compare_all(prepared, candidates, jobs)
+    linked = {
+        pair: found
+        for pair, found in zip(candidates, comparisons, strict=True)
+        if found.copied or found.same_form or pair in paraphrases
+    }
 
     ends = np.array(list(linked), np.int32).reshape(-1, 2).T
     graph = sparse.csr_array((np.ones(len(linked)), ends), shape=(len(names),) * 2)

@@ -1,6 +1,6 @@
 """A collection: the clusters of many jobs, as hashes, ids, scores and vectors.
 
-A job writes its rows tagged with its id, and they count only once it has an entry in `batches`.
+A job writes its rows with its tag, and they count only once it has an entry in `batches`.
 That entry is made in the same step that ends the job, so a job counts wholly or not at all.
 """
 
@@ -32,7 +32,7 @@ _FIELDS_PER_COMMAND = 500
 class Batch:
     """What one job added."""
 
-    job: str
+    tag: str
     order: int
     model: str
     signature: str
@@ -41,12 +41,12 @@ class Batch:
 
     @property
     def segments(self) -> list[str]:
-        return [f"{self.job}:{start}" for start in range(0, self.new_clusters, SEGMENT_CLUSTERS)]
+        return [f"{self.tag}:{start}" for start in range(0, self.new_clusters, SEGMENT_CLUSTERS)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Member:
-    job: str
+    tag: str
     cluster: str
     response: str
     """The id under which the text was first seen."""
@@ -54,7 +54,7 @@ class Member:
 
 @dataclass(frozen=True, kw_only=True)
 class ClusterRow:
-    job: str
+    tag: str
     cluster: StoredCluster
     size_before: int
     """Its size unless that job counts."""
@@ -91,18 +91,18 @@ class StoredCollection:
         for some in _in_commands(fields):
             yield from self.redis.hmget(self.keys.part(part), some)
 
-    def _counted_jobs(self) -> set[str]:
-        return {job.decode() for job in self.redis.hkeys(self.keys.part("batches"))}
+    def _counted_tags(self) -> set[str]:
+        return {tag.decode() for tag in self.redis.hkeys(self.keys.part("batches"))}
 
     def members(self, digests: Sequence[bytes]) -> list[Member | None]:
-        counted = self._counted_jobs()
+        counted = self._counted_tags()
         stored = (each and _MEMBER.validate_json(each) for each in self.read("members", digests))
-        return [member if member and member.job in counted else None for member in stored]
+        return [member if member and member.tag in counted else None for member in stored]
 
     def clusters(self, ids: Sequence[str]) -> list[StoredCluster]:
-        counted = self._counted_jobs()
+        counted = self._counted_tags()
         return [
-            row.cluster if row.job in counted else replace(row.cluster, size=row.size_before)
+            row.cluster if row.tag in counted else replace(row.cluster, size=row.size_before)
             for row in map(_ROW.validate_json, self.read("clusters", ids))
         ]
 
@@ -134,9 +134,9 @@ class StoredCollection:
         self.write(job, "members", ((key, _MEMBER.dump_json(each)) for key, each in members))
 
     def write_clusters(
-        self, job: str, clusters: Iterable[StoredCluster], before: Mapping[str, int]
+        self, job: str, tag: str, clusters: Iterable[StoredCluster], before: Mapping[str, int]
     ) -> None:
-        rows = (ClusterRow(job=job, cluster=c, size_before=before.get(c.id, 0)) for c in clusters)
+        rows = (ClusterRow(tag=tag, cluster=c, size_before=before.get(c.id, 0)) for c in clusters)
         self.write(job, "clusters", ((row.cluster.id, _ROW.dump_json(row)) for row in rows))
 
     def write_segment(self, job: str, segment: str, ids: list[str], table: bytes) -> None:

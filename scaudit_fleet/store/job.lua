@@ -140,10 +140,10 @@ function actions.abandon(reason)
   return field('state') == 'uploading' and actions.finish('cancelled', reason) or 0
 end
 
-function actions.commit(batch)
+function actions.commit(tag, batch)
   if field('state') ~= 'running' then return 0 end
   finish('done')
-  redis.call('HSET', other, id, batch)
+  redis.call('HSET', other, tag, batch)
   return 1
 end
 

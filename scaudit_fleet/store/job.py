@@ -80,9 +80,9 @@ class StoredJob:
         """End the job and delete its texts. False if it had ended already."""
         return bool(self._call("finish", state.value, reason))
 
-    def commit(self, batches_key: str, batch: bytes) -> None:
+    def commit(self, batches_key: str, tag: str, batch: bytes) -> None:
         """End the job, and in the same step count it in its collection."""
-        self._call("commit", batch, other=batches_key)
+        self._call("commit", tag, batch, other=batches_key)
 
     def refund(self, step: int, unit: int) -> None:
         """Leave the current attempt uncounted."""

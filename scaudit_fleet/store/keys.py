@@ -9,7 +9,7 @@ job:<id>:units            hash        progress and attempts of the current step'
 job:<id>:lease:<step>:<n> string      token of the process that is running a unit
 job:<id>:result           hash        summary, and pages of responses and clusters
 collection:<name>:lock    string      key of the job that is adding to it
-  ...:batches             hash        job id -> what it added; a job's rows count once it is here
+  ...:batches             hash        job's tag -> what it added; its rows count once it is here
   ...:clusters            hash        cluster id -> representative's id, size and verdict
   ...:members             hash        digest of a text and its verdict -> cluster and first id
   ...:vectors             hash        cluster id -> token vectors of its representative

@@ -32,6 +32,7 @@ def server_command(socket: Path, persist_in: Path | None = None) -> list[str]:
         "save": "",
         "appendonly": "yes" if persist_in else "no",
         "maxmemory-policy": "noeviction",
+        "slowlog-log-slower-than": "-1",  # It would keep the start of a text.
         "loglevel": "warning",
     }
     return [

@@ -90,11 +90,19 @@ def test_rows_of_a_job_that_never_ended_do_not_count(standing, fleet, name):
     (cluster,) = fleet.collection(name).clusters()
     stored = StoredCollection(standing.redis, name)
     standing.redis.hset("scaudit:1:job:ghost", "state", "running")
-    stored.write_clusters("ghost", [replace(cluster, size=99)], {cluster.id: 1})
+    stored.write_clusters("ghost", "ghost.0", [replace(cluster, size=99)], {cluster.id: 1})
     with pytest.raises(InputError, match="A job is adding"):
         stored.delete()
     standing.redis.delete("scaudit:1:job:ghost")
     assert add(fleet, name, b=LAMP).clusters[0].total_size == 2
+
+
+def test_a_key_used_again_after_its_job_expired_overwrites_nothing(standing, fleet, name):
+    for text in (LAMP, SHOES):
+        job = fleet.submit([text], collection=name, idempotency_key=name)
+        job.wait(120)
+        standing.redis.delete(f"scaudit:1:job:{job.id}")
+    assert len(list(fleet.collection(name).clusters())) == 2
 
 
 def test_export_import_and_delete(fleet, name):

@@ -88,9 +88,7 @@ def test_only_the_model_finds_a_paraphrase():
 
 
 def test_a_pair_joined_through_another_stays_green_and_is_a_chain():
-    found = screen(
-        {"a": FERRY, "b": f"{FERRY} {KILN}", "c": KILN, "d": TAX}, lexical_only=True, jobs=2
-    )
+    found = screen({"a": FERRY, "b": f"{FERRY} {KILN}", "c": KILN, "d": TAX}, lexical_only=True)
     assert {(each.a, each.b, each.mask[2:]) for each in found.pairs} == {
         ("a", "b", "11"),
         ("b", "c", "11"),
@@ -103,3 +101,10 @@ def test_a_crowd_of_copies_is_linked_without_a_quadratic_list():
     pairs = batch_evaluate({f"{n:03}": FERRY for n in range(300)}, lexical_only=True)
     assert {each.b for each in pairs} == {f"{n:03}" for n in range(1, 300)}
     assert len(pairs) == 299
+
+
+def test_several_processes_give_the_same_pairs():
+    documents = {str(n): f"{FERRY} Seat {n}." for n in range(70)}
+    assert batch_evaluate(documents, lexical_only=True, jobs=2) == batch_evaluate(
+        documents, lexical_only=True
+    )

@@ -16,6 +16,7 @@ from scaudit_fleet.tasks.vectors import Embedded
 def extend_collection(context: Context, placement: Placement, clusters: list[Cluster]) -> None:
     """Ends the job too, in the step that makes its rows count."""
     job, collection, model = context.job.id, collection_of(context), model_of(context)
+    tag = context.status.tag
     rows = (
         StoredCluster(
             id=each.id,
@@ -27,14 +28,14 @@ def extend_collection(context: Context, placement: Placement, clusters: list[Clu
         for each in clusters
     )
     collection.write_clusters(
-        job, rows, {name: each.size for name, each in placement.stored.items()}
+        job, tag, rows, {name: each.size for name, each in placement.stored.items()}
     )
     collection.write_members(job, placement.new_members())
     collection.write(job, "verdicts", remembered_verdicts(context))
 
     heads, founders = placement.heads, placement.founders
     batch = Batch(
-        job=job,
+        tag=tag,
         order=len(collection.batches()),
         model=model.name,
         signature=model.clustering_signature,
@@ -50,4 +51,4 @@ def extend_collection(context: Context, placement: Placement, clusters: list[Clu
             ids, embedded.pooled[part], embedded.lengths[part], heads.partition_keys[part]
         )
         collection.write_segment(job, name, ids.tolist(), table_bytes(table))
-    context.job.commit(collection.keys.part("batches"), BATCH.dump_json(batch))
+    context.job.commit(collection.keys.part("batches"), tag, BATCH.dump_json(batch))

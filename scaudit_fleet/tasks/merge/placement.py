@@ -71,7 +71,7 @@ class Placement:
     def new_members(self) -> Iterator[tuple[bytes, Member]]:
         for group in np.flatnonzero(self._groups.heads < self.heads.unknown).tolist():
             cluster, response = self._cluster_of_group[group], self._speakers[group]
-            member = Member(job=self._context.job.id, cluster=cluster, response=response)
+            member = Member(tag=self._context.status.tag, cluster=cluster, response=response)
             yield self._groups.digests[group].tobytes(), member
 
     def responses(self) -> Iterator[Response]:
