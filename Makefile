@@ -13,7 +13,7 @@ test: $(VENV)/.dev server
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # make benchmark DATA=folder [ONLY="job bleu"]
 benchmark: $(VENV)/.bench server

@@ -1,5 +1,6 @@
 """Gathers the commands, and turns errors into messages and exit statuses."""
 
+import io
 import os
 import signal
 import sys
@@ -56,6 +57,8 @@ def main() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(prog_name="scaudit-fleet")
     except (FleetError, OSError) as error:

@@ -60,7 +60,7 @@ class Reader:
                 for place, row in self._parse(source, fields):
                     yield f"{source.name}, {place}", row
             except RowError as error:
-                raise InputError(f"{source.name}, {str(error).rstrip('.?')}.") from None
+                raise InputError(f"{source.name}, {error}.") from None
 
     def _records(self, paths: Sequence[Path], fields: Fields) -> Iterator[Record | FailedRequest]:
         tools = ToolOutput()
@@ -106,6 +106,8 @@ class Reader:
             yield from records(tools.end_of_file(), from_tool=True)
         except (InputError, KeyError, TypeError) as error:
             raise InputError(f"{path}: an unscored attempt is damaged ({error}).") from None
+        if not position:
+            self.note(f"There are no records in {path}.")
 
     def _text(self, source: Source) -> TextIO:
         encoding = self.encoding or source.encoding()

@@ -34,12 +34,16 @@ class Source:
             sample = sample[: (sample.rfind(b" ") + 1) // 2 * 2]  # Between two characters.
         self.binary.seek(0)
         # Responses may be gibberish, or mention a charset. Neither says anything about the file.
-        match = charset_normalizer.from_bytes(
+        matches = charset_normalizer.from_bytes(
             sample, cp_isolation=_ENCODINGS, threshold=1, steps=64, preemptive_behaviour=False
-        ).best()
+        )
+        # Other encodings are all but never valid UTF-8, however well they may read.
+        if any("utf_8" in each.could_be_from_charset for each in matches):
+            return "utf-8-sig"
+        match = matches.best()
         if match is None:
             raise InputError(f"{self.name}: not text in a known encoding. Give --encoding.")
-        return "utf-8-sig" if match.encoding == "utf_8" else match.encoding
+        return match.encoding
 
     def text(self, encoding: str) -> TextIO:
         return io.TextIOWrapper(self.binary, encoding)

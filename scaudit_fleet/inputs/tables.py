@@ -48,7 +48,9 @@ def table_rows(stream: TextIO, layout: Layout) -> Rows:
         if not any(map(str.strip, cells)) or cells == names:
             continue
         if any(map(str.strip, cells[len(names) :])) or any(names[len(cells) :]):
-            cause = f"{len(cells)} cells under {len(names)} columns. Is a quotation mark missing?"
+            cause = (
+                f"{len(cells)} cells under {len(names)} columns. A quotation mark may be missing"
+            )
             raise RowError(f"line {line}", cause)
         yield f"line {line}", {name: cell for name, cell in zip(names, cells, strict=False) if name}
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from scaudit_fleet.arrays import Array, concatenated_ranges, run_starts
 from scaudit_fleet.leaks.runs import RUN
 from scaudit_fleet.metrics.ngrams import TokenRows
-from scaudit_fleet.metrics.tokenisers import Tokeniser
+from scaudit_fleet.metrics.tokenisers import TOKENISERS
 from scaudit_fleet.screening.documents import Document
 
 MOST_SHARERS = 100
@@ -17,16 +17,18 @@ MOST_SHARERS = 100
 _LEAST_WORD_PAIRS, _LEAST_LABELS = 0.25, 0.6
 _RUNS_PER_PASSAGE = 6
 _BLOCK_DOCUMENTS = 1000
+_AS_GIVEN = TOKENISERS["none"]
 
 
 def candidate_pairs(documents: Sequence[Document]) -> Array:
     everyone = np.arange(len(documents), dtype=np.uint64)
-    tokens = Tokeniser(lambda number: documents[int(number)].tokens(), lambda w: [w.casefold()])
-    words = TokenRows.from_texts(map(str, range(len(documents))), tokens)
+    words = TokenRows.from_texts((each.folded_tokens for each in documents), _AS_GIVEN)
     singles, doubles, *_ = words.ngrams(everyone)
     lone = words.lengths[singles[1]] == 1
     word_pairs = np.append(doubles[0], singles[0][lone]), np.append(doubles[1], singles[1][lone])
-    labels = TokenRows.from_texts([list(d.fields) * (len(d.fields) > 1) for d in documents], tokens)
+    labels = TokenRows.from_texts(
+        [list(d.fields) * (len(d.fields) > 1) for d in documents], _AS_GIVEN
+    )
     passages = [_passage_hashes(each.runs) for each in documents]
     owners = np.repeat(everyone, [len(each) for each in passages])
     found = [

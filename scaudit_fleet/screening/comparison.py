@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from difflib import SequenceMatcher
-from itertools import chain
+from itertools import chain, pairwise
 from multiprocessing import get_context
+
+from rapidfuzz.distance import LCSseq
 
 from scaudit_fleet.leaks.evidence import Span
 from scaudit_fleet.leaks.folding import fold_text
@@ -20,7 +21,7 @@ _COPIED_SHARE = 0.7
 _SHARED_LABELS = 0.6
 _ALIGNED_SHARE, _LEAST_ALIGNED_WORDS = 0.5, 3
 # Aligning is quadratic, so longer documents are forms only by their labels.
-_MOST_ALIGNED_TOKENS = 400
+_MOST_ALIGNED_LETTERS = 20_000
 # Changing fewer tokens than this in a text of some length is an edit, not a filling-in.
 _LEAST_FILLED_SHARE, _LEAST_EDITED_TOKENS = 0.06, 40
 _BEFORE_AN_ANSWER = {":", "?", "is", "are", "was", "am", "は"}
@@ -109,20 +110,21 @@ def _same_answers(a: Document, b: Document, labels: list[str]) -> bool:
 
 def _aligned_form(a: Document, b: Document) -> tuple[bool, bool, bool]:
     """Whether the two line up, whether they differ in answers, and whether in no word at all."""
-    if max(a.letters, b.letters) > 6 * _MOST_ALIGNED_TOKENS:
+    if max(a.letters, b.letters) > _MOST_ALIGNED_LETTERS:
         return False, False, False
-    cased = a.tokens(), b.tokens()
-    ours, theirs = ([token.casefold() for token in tokens] for tokens in cased)
-    words = [set(filter(str.isalnum, tokens)) for tokens in (ours, theirs)]
-    longest = max(len(ours), len(theirs))
-    matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
-    common = words[0] & words[1]
-    if len(common) < _LEAST_ALIGNED_WORDS or matcher.quick_ratio() < _ALIGNED_SHARE:
+    ours, theirs = a.folded_tokens, b.folded_tokens
+    common, longest = a.words & b.words, max(len(ours), len(theirs))
+    if len(common) < _LEAST_ALIGNED_WORDS:
         return False, False, False
-    slots = []
-    changes = [change for change in matcher.get_opcodes() if change[0] != "equal"]
-    for _, start, stop, other_start, other_stop in changes:
-        sides = cased[0][start:stop], cased[1][other_start:other_stop]
+    if LCSseq.similarity(ours, theirs) < _ALIGNED_SHARE * longest:
+        return False, False, a.words == b.words
+
+    slots, changed = [], 0
+    blocks = [(0, 0, 0), *map(tuple, LCSseq.editops(ours, theirs).as_matching_blocks())]
+    for (start, other_start, size), (stop, other_stop, _) in pairwise(blocks):
+        start, other_start = start + size, other_start + size
+        sides = a.tokens[start:stop], b.tokens[other_start:other_stop]
+        changed += max(map(len, sides))
         # Words that have only moved are no answer.
         novel = [[t for t in side if t.isalnum() and t.casefold() not in common] for side in sides]
         if all(novel):
@@ -131,8 +133,7 @@ def _aligned_form(a: Document, b: Document) -> tuple[bool, bool, bool]:
             marker = _NUMBER_OR_KATAKANA if before in ".!" else _NAME_OR_NUMBER
             named = all(any(map(marker.match, side)) for side in novel)
             slots.append(named or before in _BEFORE_AN_ANSWER)
-    changed = sum(max(change[2] - change[1], change[4] - change[3]) for change in changes)
     aligned = 1 - changed / longest >= _ALIGNED_SHARE
     edited = longest >= _LEAST_EDITED_TOKENS and changed < _LEAST_FILLED_SHARE * longest
     filled_in = aligned and not edited and 2 * sum(slots) >= len(slots) > 0
-    return aligned, filled_in, words[0] == words[1]
+    return aligned, filled_in, a.words == b.words

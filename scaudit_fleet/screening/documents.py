@@ -1,6 +1,7 @@
 """Documents, prepared once for all their comparisons."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -42,8 +43,18 @@ class Document:
     def _plain(self) -> str:
         return unicodedata.normalize("NFKC", self.text)
 
+    @cached_property
     def tokens(self) -> list[str]:
-        return (_SPACED_TOKEN if self._plain.isascii() else _ANY_TOKEN).findall(self._plain)
+        pattern = _SPACED_TOKEN if self._plain.isascii() else _ANY_TOKEN
+        return list(map(sys.intern, pattern.findall(self._plain)))
+
+    @cached_property
+    def folded_tokens(self) -> list[str]:
+        return list(map(sys.intern, map(str.casefold, self.tokens)))
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(filter(str.isalnum, self.folded_tokens))
 
     @cached_property
     def fields(self) -> dict[str, str]:

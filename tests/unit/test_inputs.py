@@ -77,6 +77,11 @@ def test_every_form_gives_the_clean_result(tmp_path, name, texts, encoding):
     assert read(tmp_path / name) == read(tmp_path / f"{name}.gz") == expected
 
 
+def test_utf_8_is_never_taken_for_an_encoding_that_reads_better(tmp_path):
+    (tmp_path / "a.csv").write_text("id,text\n1,Zoë Nîrô-Façbînü\n")
+    assert read(tmp_path / "a.csv") == [("1", "Zoë Nîrô-Façbînü")]
+
+
 def test_parquet_text_files_and_folders(tmp_path):
     folder = tmp_path / "answers"
     (folder / "more").mkdir(parents=True)
