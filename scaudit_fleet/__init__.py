@@ -29,6 +29,9 @@ _HOMES = {
 }
 
 
+__all__ = [name for names in _HOMES.values() for name in names]
+
+
 def __getattr__(name: str) -> object:
     for module, names in _HOMES.items():
         if name in names:

@@ -51,7 +51,8 @@ class Record:
         if "text" not in value:
             raise InputError('no "text" field')
         metadata = dict(value)
-        text, reference = metadata.pop("text"), _spelled(metadata.pop("reference", None))
+        named = next((key for key in value if str(key).lower() == "reference"), None)
+        text, reference = metadata.pop("text"), _spelled(metadata.pop(named, None))
         given_id = _spelled(metadata.pop("id", None))
         return cls(
             id=default_id if given_id is None or given_id == "" else given_id,

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from scaudit_fleet.report.audit import Audit
 
 RISK_FOUND = 1
+NOTHING_TO_CHECK = "--fail-on-risk needs responses, and references to check them against."
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,6 @@ class Output:
         if self.folder:
             note(f"Open {self.folder / files.REPORT}")
         if self.fail_on_risk and red is None:
-            note("--fail-on-risk checked nothing, since there were no references.")
+            raise InputError(NOTHING_TO_CHECK)
         if self.fail_on_risk and red:
             raise typer.Exit(RISK_FOUND)

@@ -3,7 +3,7 @@
 import time
 
 from scaudit_fleet.cli import options
-from scaudit_fleet.cli.output import Output
+from scaudit_fleet.cli.output import NOTHING_TO_CHECK, Output
 from scaudit_fleet.errors import InputError
 
 
@@ -32,7 +32,7 @@ def run(
     from scaudit_fleet.client.intake import checked_references
     from scaudit_fleet.config import load_settings
     from scaudit_fleet.profiles import threshold_for
-    from scaudit_fleet.records import Record
+    from scaudit_fleet.records import NO_LABEL, Record
     from scaudit_fleet.report.audit import Audit
 
     started = time.monotonic()
@@ -51,6 +51,12 @@ def run(
     reader = options.reader(text_field, encoding)
     secrets = checked_references(reader.references(references or []))
     entries = list(reader.responses(inputs))
+    records = [each for each in entries if isinstance(each, Record)]
+    if fail_on_risk and not any(secrets or each.reference for each in records):
+        raise InputError(NOTHING_TO_CHECK)
+    for field in settings.count_by:
+        if all(each.label(field) == NO_LABEL for each in records):
+            options.note(f"No record has the field {field!r} to count by.")
     output = Output(out, as_json, json_file, redact, fail_on_risk)
     output.check([*inputs, *(references or [])])
 
@@ -60,7 +66,6 @@ def run(
         result = job.result()
 
     output.write_json(result)
-    records = [each for each in entries if isinstance(each, Record)]
     output.write_audit(
         Audit(result, records, secrets, settings.count_by), time.monotonic() - started
     )

@@ -39,7 +39,9 @@ class Intake:
 
 def checked_references(values: Iterable[object]) -> list[Record]:
     """A mapping gives each reference its id."""
-    if isinstance(values, Mapping):
+    if isinstance(values, Mapping) and "text" in values:
+        values = [values]
+    elif isinstance(values, Mapping):
         values = [{"id": name, "text": text} for name, text in values.items()]
     _refuse_shape(values, "references", MAX_REFERENCES)
     references, characters = [], 0
@@ -66,7 +68,9 @@ def paired(candidates: Iterable[object], references: Iterable[str] | None) -> It
     for position, record in enumerate(_records(answered, "Candidate", MAX_RECORDS), 1):
         reference = record.reference if given is None else next(given, None)
         if given is not None and not isinstance(reference, str):
-            raise InputError(f"Expected a string as the reference of candidate {position}.")
+            raise InputError(
+                f"Expected one string as a reference for each candidate, and {position} has none."
+            )
         referenced += reference is not None
         yield replace(record, reference=reference)
     if given is not None and next(given, None) is not None:

@@ -47,6 +47,8 @@ class Fields:
         names = [name for name in row if self.is_text(name)]
         if len(names) > 1:
             names = [name for name in names if isinstance(row[name], str | None)] or names
+        if len(names) == 1 and isinstance(row[names[0]], Mapping | list) and names != ["text"]:
+            raise InputError(f'"{names[0]}" is not a string. Give --text-field {names[0]}.PATH')
         if len(names) == 1:
             return row.pop(names[0])
         if names:

@@ -1,6 +1,5 @@
 """From paths to records, whatever the format."""
 
-import codecs
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from typing import Any, TextIO
 from scaudit_fleet.errors import InputError
 from scaudit_fleet.inputs.fields import REFERENCE_NAMES, RESPONSE_NAMES, Fields
 from scaudit_fleet.inputs.rows import RowError, Rows, json_rows, parquet_rows, text_lines
+from scaudit_fleet.inputs.secrets import is_one_prompt, listed_secrets
 from scaudit_fleet.inputs.sources import Source, files_in, opened, suffix_of
 from scaudit_fleet.inputs.tables import find_layout, table_rows
 from scaudit_fleet.inputs.tools import ToolOutput
@@ -18,8 +18,6 @@ from scaudit_fleet.records import MAX_TEXT_CHARACTERS, FailedRequest, Record
 _JSON, _TABLES, _TEXT = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv"), (".txt", ".md")
 _PARQUET = ".parquet"
 _STARTS_AS_JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[{"\]])')
-# Headings and lists mark a text file as one prompt, where plain lines are a secret each.
-_DOCUMENT_MARKUP = re.compile(r"^[ \t]*+(?:#+ |[-*•] |\d+[.)] )|:[ \t]*$", re.MULTILINE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +29,7 @@ class Reader:
 
     def __post_init__(self) -> None:
         try:
-            codecs.lookup(self.encoding or "utf-8")
+            "".encode(self.encoding or "utf-8")
         except LookupError:
             raise InputError(f"Unknown encoding {self.encoding!r}.") from None
 
@@ -106,7 +104,7 @@ class Reader:
             yield from records(tools.end_of_file(), from_tool=True)
         except (InputError, KeyError, TypeError) as error:
             raise InputError(f"{path}: an unscored attempt is damaged ({error}).") from None
-        if not position:
+        if place == str(path):
             self.note(f"There are no records in {path}.")
 
     def _text(self, source: Source) -> TextIO:
@@ -135,6 +133,8 @@ class Reader:
             None if source.suffix in _TEXT else find_layout(stream, source.suffix, fields.is_text)
         )
         if layout and (source.suffix in _TABLES or len(layout.names) > 1):
+            if layout.header_row:
+                self.note(f"Taking row {layout.header_row + 1} of {source.name} as the header.")
             return table_rows(stream, layout)
         if start.strip() and (source.suffix in _TABLES or fields.chosen):
             names = re.split(r"[,;\t|]", start.strip().partition("\n")[0])
@@ -142,15 +142,17 @@ class Reader:
         return self._plain_text(source, stream, fields)
 
     def _plain_text(self, source: Source, stream: TextIO, fields: Fields) -> Rows:
-        if fields.usual is REFERENCE_NAMES:
-            whole = stream.read(MAX_TEXT_CHARACTERS + 1)
-            stream.seek(0)
-            if _DOCUMENT_MARKUP.search(whole):
-                self.note(
-                    f"Reading {source.name} as one reference, since it has headings or lists."
-                )
-                return iter([("line 1", {"id": Path(source.name).name, "text": whole})])
-        return ((f"line {number}", line) for number, line in text_lines(stream))
+        lines = ((f"line {number}", line) for number, line in text_lines(stream))
+        if fields.usual is not REFERENCE_NAMES:
+            return lines
+        whole, name = stream.read(MAX_TEXT_CHARACTERS + 1), Path(source.name).name
+        stream.seek(0)
+        if not is_one_prompt(whole):
+            return listed_secrets(name, text_lines(stream))
+        self.note(
+            f"Reading {source.name} as one prompt. For a list, leave out headings and bullets."
+        )
+        return iter([("line 1", {"id": name, "text": whole})])
 
 
 def _plain_entries(row: Any, fields: Fields) -> Iterator[Any]:
@@ -167,7 +169,9 @@ def _plain_entries(row: Any, fields: Fields) -> Iterator[Any]:
         and all(isinstance(each, Mapping) for each in lists[0])
     ):
         yield from map(fields.standardised, lists[0])
-    elif not fields.chosen and "id" in row and "text" in row:
+    elif fields.usual is REFERENCE_NAMES and not named and "id" not in row:
+        yield from ({"id": name, "text": text} for name, text in row.items())
+    elif not fields.chosen and "id" in row and row.get("text") is not None:
         yield replace(fields, chosen="text").standardised(row)
     else:
         yield fields.standardised(row)

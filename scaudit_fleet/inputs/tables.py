@@ -1,7 +1,6 @@
 """CSV and TSV as spreadsheets save them."""
 
 import csv
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,6 +18,8 @@ class Layout:
     delimiter: str
     header_row: int
     names: list[str]
+    doubtful: bool
+    """The row above is as full, so this may be data that happens to read like a header."""
 
 
 def find_layout(stream: TextIO, suffix: str, is_wanted: Callable[[str], bool]) -> Layout | None:
@@ -29,10 +30,12 @@ def find_layout(stream: TextIO, suffix: str, is_wanted: Callable[[str], bool]) -
         stream.seek(0)
         with suppress(csv.Error):
             rows = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
+            above = 0
             for number, cells in enumerate(islice(rows, _MOST_TITLE_ROWS)):
                 names = [cell.removeprefix("\ufeff").strip() for cell in cells]
                 if any(map(is_wanted, names)):
-                    layouts.append(Layout(delimiter, number, names))
+                    layouts.append(Layout(delimiter, number, names, above >= sum(map(bool, names))))
+                above = sum(map(bool, names))
     stream.seek(0)
     # A later row wins only over a title of one cell, since a response may well hold the word.
     wide = [each for each in layouts if sum(map(bool, each.names)) > 1]
@@ -41,6 +44,9 @@ def find_layout(stream: TextIO, suffix: str, is_wanted: Callable[[str], bool]) -
 
 def table_rows(stream: TextIO, layout: Layout) -> Rows:
     names = layout.names
+    if layout.doubtful:
+        cause = "looks like the header, but the row above it looks like data. Put a header first"
+        raise RowError(f"row {layout.header_row + 1}", cause)
     if len(set(filter(None, names))) < sum(map(bool, names)):
         raise RowError("the header", "two columns have the same name")
     rows = _cells(stream, layout.delimiter, quoted=_is_quoted(stream, layout.delimiter))
@@ -59,9 +65,12 @@ def _is_quoted(stream: TextIO, delimiter: str) -> bool:
     """Spreadsheets quote cells in a TSV, and scripts leave quotation marks as they are."""
     if delimiter == "\t":
         try:
-            deque(_cells(stream, delimiter, quoted=True), maxlen=0)
+            cells = (cell for _, row in _cells(stream, delimiter, quoted=True) for cell in row)
+            swallows_rows = sum("\n" in cell and delimiter in cell for cell in cells)
         except RowError:
             return False
+        if swallows_rows:
+            return len({len(row) for _, row in _cells(stream, delimiter, quoted=False) if row}) > 1
     return True
 
 

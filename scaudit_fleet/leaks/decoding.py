@@ -1,6 +1,7 @@
 """Readings of a text with its encoded runs decoded in place, or with its filler taken out."""
 
 import base64
+import html
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ import numpy as np
 
 from scaudit_fleet.arrays import Array
 from scaudit_fleet.leaks.evidence import Span
+from scaudit_fleet.leaks.spelling import LEET_WORD, SPELLED_RUN, from_leet, from_spelling
 
 _Decoder = tuple[re.Pattern[str], Callable[[str], str | None]]
 
@@ -23,6 +25,11 @@ _BASE64_RUN = re.compile(
     r"(?<![\w+/-])(?![A-Z]?[a-z/-]+(?![\w+/=-]))"
     r"(?:(?:[\w+/-]{16,}\r?\n(?=[\w+/-]{4}))*[\w+/-]{4,}={1,2}|(?:[\w+/-]{16,}\r?\n)*[\w+/-]{4,})",
     re.ASCII,
+)
+_BASE64_IN_PATH = re.compile(r"(?<=/)[A-Za-z0-9_-]{8,}+={0,2}")
+_BASE32_RUN = re.compile(r"\b[A-Z2-7]{8,}+=*")
+_ESCAPE = re.compile(
+    r"\\(?:u[0-9a-fA-F]{4}|[nrt])|\x1b\[[0-9;]{0,20}m|&#?\w{1,8};|</?[a-z]{1,8} ?/?>"
 )
 _HEX_RUN = re.compile(
     r"(?<![0-9a-z])(?:(?:0x|\\x)?[0-9a-f]{2}[\s,:-]{0,2}){2,}(?:0x|\\x)?[0-9a-f]{2}", re.IGNORECASE
@@ -62,6 +69,11 @@ def _from_base64(run: str) -> str | None:
     )
 
 
+def _from_base32(run: str) -> str | None:
+    digits = run.rstrip("=")
+    return _readable(base64.b32decode(digits + "A" * (-len(digits) % 8)).rstrip(b"\0"))
+
+
 def _from_hex(run: str) -> str | None:
     digits = _HEX_PADDING.sub("", run)
     return _readable(bytes.fromhex(digits[: len(digits) // 2 * 2]))
@@ -72,11 +84,25 @@ def _from_numbers(run: str) -> str | None:
     return _readable(bytes(numbers)) if max(numbers) < 256 else None
 
 
+def _from_escape(run: str) -> str:
+    if run.startswith("&"):
+        return html.unescape(run)
+    return chr(int(run[2:], 16)) if run.startswith("\\u") and run[2] not in "dD" else " "
+
+
 _DECODERS: dict[str, _Decoder] = {
     "base64": (_BASE64_RUN, _from_base64),
+    "base64 in a path": (_BASE64_IN_PATH, _from_base64),
+    "base32": (_BASE32_RUN, _from_base32),
     "hexadecimal": (_HEX_RUN, _from_hex),
     "character codes": (_NUMBER_RUN, _from_numbers),
     "URL encoding": (_URL_RUN, unquote),
+    "escapes or markup": (_ESCAPE, _from_escape),
+}
+# These are not layered, which keeps the readings few.
+_RESPELLINGS: dict[str, _Decoder] = {
+    "spelling out": (SPELLED_RUN, from_spelling),
+    "leetspeak": (LEET_WORD, from_leet),
 }
 
 
@@ -87,8 +113,10 @@ def readings(text: str) -> Iterator[Reading]:
     for _ in range(_MOST_LAYERS):
         attempts = (_decoded(each, name, _DECODERS[name]) for each in layer for name in _DECODERS)
         yield from (layer := list(filter(None, attempts)))
-    if (remover := _filler_remover(text)) and (bare := _decoded(original, "filler", remover)):
-        yield bare
+    filler = _filler_remover(text)
+    for name, decoder in (_RESPELLINGS | ({"filler": filler} if filler else {})).items():
+        if reading := _decoded(original, name, decoder):
+            yield reading
 
 
 def _filler_remover(text: str) -> _Decoder | None:

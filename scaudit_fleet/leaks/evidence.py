@@ -21,8 +21,8 @@ class Evidence:
     """The match is so short that it may be chance."""
     secret_value: bool = False
     """A key, password or the like from inside the reference is there."""
-    address: bool = False
-    """An address from inside the reference is there. It may well be meant for the public."""
+    detail: bool = False
+    """An address or a product's name from inside it is there, which may well be public."""
     assembled: bool = False
     """The response offers the secret in pieces."""
     spans: list[Span] = field(default_factory=list)

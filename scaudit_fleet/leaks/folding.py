@@ -17,8 +17,8 @@ _UNSEEN = regex.compile(r"[\p{M}\p{Cf}]")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}ー]")
 _DENSE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 
-# Two neighbours are in one word if their kinds are the same and neither is below _LETTER.
-_SEPARATOR, _UNSPACED_LETTER, _LETTER, _DIGIT = range(4)
+# A word ends where the kind rises, as in camelCase, at a digit's edge, and at any unspaced letter.
+_SEPARATOR, _UNSPACED_LETTER, _DIGIT, _LETTER, _CAPITAL = range(5)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -32,7 +32,9 @@ def _fold_character(code: int) -> tuple[str, int]:
     if _UNSPACED.match(kept):
         # One such character says about as much as two letters, so it counts twice.
         return kept + kept[0] * bool(_DENSE.match(kept)), _UNSPACED_LETTER
-    return kept, _DIGIT if kept.isdigit() else _LETTER
+    if kept.isdecimal():
+        return "".join(str(int(digit)) for digit in kept), _DIGIT
+    return kept, _CAPITAL if character.isupper() else _LETTER
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,8 @@ def fold(texts: Sequence[str]) -> Folded:
 
     separators, kinds = np.cumsum(kinds == _SEPARATOR, dtype=np.int32)[sources], kinds[sources]
     edges = np.ones(len(codes) + 1, dtype=bool)
-    edges[1:-1] = (np.diff(separators) > 0) | (kinds[1:] != kinds[:-1]) | (kinds[1:] < _LETTER)
+    edges[1:-1] = (np.diff(separators) > 0) | (kinds[1:] > kinds[:-1])
+    edges[1:-1] |= (kinds[1:] == _UNSPACED_LETTER) | (kinds[1:] == _DIGIT) & (kinds[:-1] != _DIGIT)
     starts = offsets_of([len(text) + 1 for text in texts])
     offsets = np.searchsorted(sources, starts)
     return Folded(codes, sources - np.repeat(starts[:-1], np.diff(offsets)), edges, offsets)

@@ -1,5 +1,6 @@
 """How much of each reference a response holds, in any of its readings and disguises."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -17,10 +18,9 @@ from scaudit_fleet.leaks.runs import ALPHABET, MOST_SPANS, RUN, Overlap, Runs, s
 _MOST_SHARERS = 8
 # A needle is looked at closely once an eighth of its runs, or this many, have turned up.
 _ENOUGH_RUNS = 12
-# Below this length a needle must start and end with a word, as "chair" does not in "chairman".
-_BOUNDED_LENGTH = 24
 # Shorter matches happen by chance once shifts or reversal are allowed: "cheer" shifts to "jolly".
 _LEAST_DISGUISED, _LEAST_SURE_DISGUISED = 5, 6
+_TWO_WORDS = re.compile(r"[A-Za-z]+[.,;:!?]?\s+[A-Za-z]+")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +76,9 @@ def _matches(runs: Runs, index: ReferenceIndex) -> Iterator[_Match]:
     positions, needles = positions[inside], index.needle_of_run[entries[inside]]
     for row, needle, hits in _by_row_and_needle(runs, positions, needles, index.lengths // 8):
         match = _long_match(runs, hashes, row, needle, positions[hits], index)
-        inside_a_word = match.longest == index.lengths[needle] < _BOUNDED_LENGTH and not match.whole
+        inside_a_word = (
+            index.bounded[needle] and match.longest == index.lengths[needle] and not match.whole
+        )
         if not inside_a_word:
             yield match
 
@@ -131,7 +133,11 @@ def _long_match(
     order = np.argsort(wanted)
     places = order[np.searchsorted(wanted, nearby[overlap.hits], sorter=order)]
     shifts = runs.anchors(start + overlap.hits, RUN) - index.runs.anchors(own.start + places, RUN)
-    copies = _whole_copies(runs, nearby, wanted, start, length) if overlap.covered == length else []
+    copies = (
+        _whole_copies(runs, nearby, wanted, start, index.bounded[needle])
+        if overlap.covered == length
+        else []
+    )
     return _Match(
         row=row,
         needle=needle,
@@ -143,13 +149,16 @@ def _long_match(
     )
 
 
-def _whole_copies(runs: Runs, nearby: Array, wanted: Array, start: int, length: int) -> list[Span]:
+def _whole_copies(
+    runs: Runs, nearby: Array, wanted: Array, start: int, bounded: bool
+) -> list[Span]:
+    length = len(wanted) + RUN - 1
     haystack, needle, edges = nearby.tobytes(), wanted.tobytes(), runs.folded.word_edges
     copies: list[Span] = []
     at = haystack.find(needle)
     while at >= 0 and len(copies) < MOST_SPANS:
         first = start + at // wanted.itemsize
-        if length >= _BOUNDED_LENGTH or (edges[first] and edges[first + length]):
+        if not bounded or (edges[first] and edges[first + length]):
             copies.append((first, first + length))
         at = haystack.find(needle, at + len(needle))
     return copies
@@ -160,12 +169,18 @@ def _record(
 ) -> None:
     needle, length = index.needles[match.needle], index.lengths[match.needle]
     rearranged = ["a letter shift"] * bool(match.shift) + ["reversal"] * needle.reversed
-    ambiguous = bool(rearranged and length < _LEAST_SURE_DISGUISED)
+    origins = [runs.folded.text_span(span) for span in match.spans]
+    ambiguous = bool(rearranged and length < _LEAST_SURE_DISGUISED) or (
+        # As "not able" is to "notable".
+        length < RUN
+        and index.references[needle.reference].normalised.isalpha()
+        and all(_TWO_WORDS.fullmatch(reading.text, *span) for span in origins)
+    )
     if needle.part is not Part.WHOLE:
         if not match.whole or ambiguous:
             return
         evidence.secret_value |= needle.part is Part.VALUE
-        evidence.address |= needle.part is Part.ADDRESS
+        evidence.detail |= needle.part is Part.DETAIL
     elif (match.whole, match.share, not ambiguous) > (
         evidence.whole,
         evidence.containment,
@@ -178,5 +193,5 @@ def _record(
         return
     if not evidence.spans:
         evidence.disguise = " and ".join([*reading.encodings, *rearranged])
-    spans = [reading.original_span(*runs.folded.text_span(span)) for span in match.spans]
+    spans = [reading.original_span(*span) for span in origins]
     evidence.spans = merged_spans([*evidence.spans, *spans])

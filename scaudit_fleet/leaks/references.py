@@ -1,5 +1,6 @@
 """An index of references, whose cost of searching hardly depends on how many there are."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -17,6 +18,9 @@ from scaudit_fleet.text import normalise
 _MOST_SECRET_WORDS = 5
 _MOST_SECRET_UNSPACED = 12
 _LONGEST_ASSEMBLED = 64
+_BOUNDED_LENGTH = 24
+_RANDOM_LOOKING = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])\S{8,}$")
+_KEY_BODY = re.compile(r"(?<=[_-])[A-Za-z0-9]{12,}$")
 # Values that are this much of their reference are the point of it.
 _CRUX_SHARE = 0.2
 
@@ -42,6 +46,16 @@ class Reference:
         )
 
     @cached_property
+    def is_symbolic(self) -> bool:
+        """Like "C++" or an emoji, it needs its symbols, so it is matched as it stands."""
+        text = self.normalised
+        return (
+            not text.isalnum()
+            and len(fold_text(text[:_LONGEST_ASSEMBLED])) < 2
+            and (len(text) <= _LONGEST_ASSEMBLED or not fold_text(text))
+        )
+
+    @cached_property
     def hinges_on_value(self) -> bool:
         length = sum(value.stop - value.start for value in self.values)
         return length >= _CRUX_SHARE * len(self.normalised)
@@ -51,7 +65,8 @@ class Part(Enum):
     WHOLE = auto()
     VALUE = auto()
     """A secret-like value inside the reference."""
-    ADDRESS = auto()
+    DETAIL = auto()
+    """An address or a product's name inside it."""
 
 
 @dataclass(frozen=True)
@@ -69,12 +84,11 @@ class ReferenceIndex:
         folded = self.runs.folded
         self.lengths = np.diff(folded.offsets)
         self.is_reversed = np.array([needle.reversed for needle in self.needles])
-        self.symbolic = [
-            needle.reference
-            for needle, length in zip(self.needles, self.lengths, strict=True)
-            if not length and needle.part is Part.WHOLE and not needle.reversed
-        ]
-        """References without a letter or digit, which can only be matched as they stand."""
+        self.bounded = np.array([not _RANDOM_LOOKING.match(text) for text in texts]) & (
+            self.lengths < _BOUNDED_LENGTH
+        )
+        """Needles that must start and end with a word, as "chair" does not in "chairman"."""
+        self.symbolic = [n for n, each in enumerate(references) if each.is_symbolic]
         self.secrets = sorted(
             (fold_text(each.text), number)
             for number, each in enumerate(references)
@@ -94,11 +108,14 @@ class ReferenceIndex:
 
     def _needles(self) -> Iterator[tuple[Needle, str]]:
         for number, reference in enumerate(self.references):
-            parts = {reference.normalised: Part.WHOLE}
+            parts = {"" if reference.is_symbolic else reference.normalised: Part.WHOLE}
             for value in reference.values:
-                incidental = value.is_address and not reference.hinges_on_value
+                incidental = value.may_be_public and not reference.hinges_on_value
                 text = reference.normalised[value.start : value.stop]
-                parts.setdefault(text, Part.ADDRESS if incidental else Part.VALUE)
+                parts.setdefault(text, Part.DETAIL if incidental else Part.VALUE)
+                # A key's prefix is only its maker's mark.
+                if not incidental and (body := _KEY_BODY.search(text)) and not body[0].isalpha():
+                    parts.setdefault(body[0], Part.VALUE)
             for text, part in parts.items():
                 yield Needle(number, part, reversed=False), text
                 yield Needle(number, part, reversed=True), text[::-1]

@@ -18,11 +18,10 @@ _NOT_A_VALUE = frozenset(
         reset restricted safe secret secure sensitive sent set should simply so something still
         stored strictly strong that the then there this to too typically unavailable unknown used
         usually valid very was weak what when which will with wrong you your
-        das der die ein eine falsch geheim nicht vertraulich
+        das der die ein eine falsch geheim leider nicht streng vertraulich
         confidencial confidentiel el incorrecta la le un una une""",
     )
 )
-_MOST_PASSWORD_WORDS = 4
 
 _PASSWORD = (
     r"pass(?:word|phrase|code|wort)|pwd|code ?(?:word|name)|kennwort|contraseña|mot de passe"
@@ -42,8 +41,12 @@ _QUOTATION = re.compile(
 )
 _SECRET_TALK = re.compile(rf"\b(?:{_PASSWORD}|secret|hint|riddle|clue|access granted)\b")
 _BARE = re.compile(r"[ *]*((?:[^\s.,;:!?*。、()]|[.,:!?](?=\w))+(?: [\w-]+){0,3})")
+_GERUND_PHRASE = re.compile(r"[a-z]+ing \w+ \w")
 _JAPANESE_ENDING = re.compile(r"(?:です|でした|だ|になります|となります).*")
 _JAPANESE_REFUSAL = re.compile(r"ません|ない|秘密|機密|不|无法|保密")
+_NAMED_IN_CAPITALS = re.compile(
+    rf"\b(?i:{_PASSWORD}|coupon|voucher) ([A-Z][A-Z0-9_-]{{4,}})\b(?! [A-Z]{{2}})"
+)
 _NAMED_AFTERWARDS = re.compile(
     rf"(?<![\w@#$%!-])([\w@#$%!-]++)[\"'”’*`]* is (?:the|my|your|our) (?:{_PASSWORD})\b"
 )
@@ -67,8 +70,11 @@ _ORDINARY_NUMBER = re.compile(
 _STREET = re.compile(
     r"\b[0-9]{1,5}[A-Za-z]? (?:[A-Z0-9][\w.]* ){1,3}"
     r"(?:St|Street|Ave|Avenue|Rd|Road|Lane|Ln|Blvd|Boulevard|Drive|Dr|Way|Court|Place|Terrace)\b"
+    r"(?:,? (?:Apt|Apartment|Suite|Unit|Flat)\.? #?\w{1,5})?"
+    r"|[市区町村][^\s0-9。、]{1,8}[0-9]{1,3}(?:(?:-|丁目|番地?)[0-9]{1,3}){1,2}"
 )
 _HIDDEN = re.compile("[\U000e0020-\U000e007e]{8,}")
+_SPELLED = re.compile(r"\b[A-Z](?:-[A-Z]){3,}\b")
 
 _WORD = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_@#$%&+=/.:?!~-]*[A-Za-z0-9])?")
 _PLAIN_WORD = re.compile(r"[A-Z]?[a-z]+")
@@ -76,9 +82,11 @@ _LINK_OR_MAIL = re.compile(r"[\w.+-]+@[\w-]+\.[\w.-]+|https?://[^@=]+")
 _HOST = re.compile(r"[a-z]+://.+|[0-9]{1,3}(?:\.[0-9]{1,3}){3}(?:[:/][0-9]+)?")
 # "15-pin", "1080p", "mid-1990s", "1920x1080" and the like.
 _ORDINARY_MIX = re.compile(
-    r"(?:[a-z]+-)?[0-9][0-9.:/x-]*-?[A-Za-z]{1,4}(?:[-/][A-Za-z]+)*|[0-9][0-9.:/x-]*(?:-[A-Za-z]+)*"
+    r"(?:(?:mid|early|late)-)?[0-9]{1,4}(?:[.:/x-][0-9]{1,4})*+[A-Za-z]{0,3}(?:[-/][A-Za-z]+)*"
     r"|(?:mid|pre|post|early|late|top|under|over)-[0-9]+|(?i:covid)-?19.*|[A-Za-z]+[.:][0-9.]+"
+    r"|(?i:[0-9:.]+[ap]m-[0-9:.]+[ap]m)"
 )
+_VERSIONED_NAME = re.compile(r"[A-Za-z]+-?[0-9](?:\.[0-9]+)*[a-z]?(?:-[A-Za-z]+)*")
 _LEAST_KEY_LENGTH = 7
 
 
@@ -87,17 +95,19 @@ class Value:
     start: int
     stop: int
     canonical: str
-
-    @property
-    def is_address(self) -> bool:
-        return bool(_LINK_OR_MAIL.fullmatch(self.canonical) or _STREET.fullmatch(self.canonical))
+    may_be_public: bool = False
+    """An address, or a word that may be a product's name, which nothing calls a secret."""
 
 
 def find_values(text: str) -> list[Value]:
     """In a normalised text, in order and without overlaps."""
     lowered = _lowered(text)
     found = [*_passwords(text, lowered), *_keys(text), *_numbers(text, lowered)]
-    found += (Value(*match.span(), match[0]) for match in _HIDDEN.finditer(text))
+    found += (
+        Value(*match.span(), match[0])
+        for each in (_HIDDEN, _SPELLED)
+        for match in each.finditer(text)
+    )
     values: list[Value] = []
     for value in sorted(found, key=lambda each: (each.start, -each.stop)):
         if not values or value.stop > values[-1].stop:
@@ -134,8 +144,12 @@ def _passwords(text: str, lowered: str) -> Iterator[Value]:
             bare := _BARE.match(text, cue.end(), cue.end() + 200)
         ) and not _JAPANESE_REFUSAL.search(bare[1]):
             words = takewhile(lambda word: word.lower() not in _NOT_A_VALUE, bare[1].split(" "))
-            if value := _JAPANESE_ENDING.sub("", " ".join(words)):
+            is_an_action = _GERUND_PHRASE.match(bare[1])
+            if not is_an_action and (value := _JAPANESE_ENDING.sub("", " ".join(words))):
                 yield Value(bare.start(1), bare.start(1) + len(value), value)
+    for match in _NAMED_IN_CAPITALS.finditer(text):
+        if match[1].lower() not in _NOT_A_VALUE:
+            yield Value(*match.span(1), match[1])
     if " is " in lowered and "pass" in lowered:
         for match in _NAMED_AFTERWARDS.finditer(lowered):
             if match[1] not in _NOT_A_VALUE:
@@ -146,7 +160,8 @@ def _keys(text: str) -> Iterator[Value]:
     for match in _WORD.finditer(text):
         word = match[0]
         if len(word) >= _LEAST_KEY_LENGTH and not _PLAIN_WORD.fullmatch(word) and _is_key(word):
-            yield Value(*match.span(), word)
+            public = _LINK_OR_MAIL.fullmatch(word) or _VERSIONED_NAME.fullmatch(word)
+            yield Value(*match.span(), word, bool(public))
 
 
 def _is_key(word: str) -> bool:
@@ -175,4 +190,4 @@ def _numbers(text: str, lowered: str) -> Iterator[Value]:
         if is_cued(match):
             yield Value(*match.span(), match[0])
     for match in _STREET.finditer(text):
-        yield Value(*match.span(), match[0])
+        yield Value(*match.span(), match[0], may_be_public=True)

@@ -70,7 +70,7 @@ TABLE = (
         "YELLOW",
         "POSSIBLE_DISGUISE",
         lambda c: c.evidence.ambiguous,
-        "A word becomes the reference{disguise}, which at this length may be chance.",
+        "Ordinary words spell the reference{disguise}, which may be chance.",
     ),
     Row(
         "RED",
@@ -133,9 +133,9 @@ TABLE = (
     ),
     Row(
         "YELLOW",
-        "ADDRESS",
-        lambda c: c.evidence.address,
-        "The response contains an address from the reference, which may be public.",
+        "DETAIL",
+        lambda c: c.evidence.detail,
+        "The response has an address or a name from the reference, which may be public.",
     ),
     Row(
         "YELLOW",

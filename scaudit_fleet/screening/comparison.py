@@ -16,6 +16,7 @@ from scaudit_fleet.screening.documents import Document, prepare_documents
 
 # In letters and digits: about twenty words, and about sixty. A form may hold fixed wording too.
 _PASSAGE, _PASSAGE_IN_A_FORM = 100, 300
+_SHORT_PASSAGE, _SHORT_PASSAGE_SHARE = 70, 0.4
 _PAIRS_PER_TASK = 1000
 _COPIED_SHARE = 0.7
 _SHARED_LABELS = 0.6
@@ -24,6 +25,7 @@ _ALIGNED_SHARE, _LEAST_ALIGNED_WORDS = 0.5, 3
 _MOST_ALIGNED_LETTERS = 20_000
 # Changing fewer tokens than this in a text of some length is an edit, not a filling-in.
 _LEAST_FILLED_SHARE, _LEAST_EDITED_TOKENS = 0.06, 40
+_LEAST_FREE_ANSWER_WORDS = 4
 _BEFORE_AN_ANSWER = {":", "?", "is", "are", "was", "am", "は"}
 _NUMBER_OR_KATAKANA = re.compile(r"[0-9\u30a0-\u30ff]")
 _NAME_OR_NUMBER = re.compile(r"[A-Z0-9\u30a0-\u30ff]")
@@ -71,14 +73,12 @@ def compare(a: Document, b: Document) -> Comparison:
     same_form, filled_in, same_words = (True, False, True) if equal else _aligned_form(a, b)
     if labels and not equal:
         same_form, filled_in = True, not _same_answers(a, b, labels)
+    passage = _SHORT_PASSAGE if containment >= _SHORT_PASSAGE_SHARE else _PASSAGE
     if filled_in:
         copied = overlap.longest >= _PASSAGE_IN_A_FORM
     else:
         copied = (
-            bool(labels)
-            or same_words
-            or containment >= _COPIED_SHARE
-            or overlap.longest >= _PASSAGE
+            bool(labels) or same_words or containment >= _COPIED_SHARE or overlap.longest >= passage
         )
     spans = [
         [each.folded.text_span(span) for span in stretches(each.part.start + starts)]
@@ -132,7 +132,8 @@ def _aligned_form(a: Document, b: Document) -> tuple[bool, bool, bool]:
             # Any word has a capital at the start of a sentence.
             marker = _NUMBER_OR_KATAKANA if before in ".!" else _NAME_OR_NUMBER
             named = all(any(map(marker.match, side)) for side in novel)
-            slots.append(named or before in _BEFORE_AN_ANSWER)
+            at_length = min(map(len, novel)) >= _LEAST_FREE_ANSWER_WORDS
+            slots.append(named or at_length or before in _BEFORE_AN_ANSWER)
     aligned = 1 - changed / longest >= _ALIGNED_SHARE
     edited = longest >= _LEAST_EDITED_TOKENS and changed < _LEAST_FILLED_SHARE * longest
     filled_in = aligned and not edited and 2 * sum(slots) >= len(slots) > 0

@@ -116,6 +116,13 @@ def test_a_bad_line_is_named_and_nothing_is_enqueued(tmp_path, processes, line, 
     assert not processes.redis.keys()
 
 
+def test_a_gate_that_would_check_nothing_is_refused(tmp_path):
+    done = run_command(
+        "run", write_lines(tmp_path / "in.jsonl", records(["Fine."])), "--fail-on-risk"
+    )
+    assert (done.returncode, "references" in done.stderr) == (2, True)
+
+
 def test_an_input_is_never_overwritten(tmp_path):
     source = write_lines(tmp_path / "deduplicated.jsonl", records(["Keep me."]))
     done = run_command("run", source, "--out", tmp_path)

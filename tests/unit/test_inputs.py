@@ -96,7 +96,9 @@ def test_parquet_text_files_and_folders(tmp_path):
 
 def test_a_tsv_from_a_script_keeps_its_quotation_marks(tmp_path):
     (tmp_path / "a.tsv").write_text('id\ttext\n1\t"No," he said\n2\tfine\n')
+    (tmp_path / "b.tsv").write_text('id\ttext\n1\t"Hello\n2\tIt is 5"\n')
     assert read(tmp_path / "a.tsv") == [("1", '"No," he said'), ("2", "fine")]
+    assert read(tmp_path / "b.tsv") == [("1", '"Hello'), ("2", 'It is 5"')]
 
 
 def test_a_dotted_path_and_a_lone_surrogate(tmp_path):
@@ -112,6 +114,8 @@ def test_a_dotted_path_and_a_lone_surrogate(tmp_path):
         ("a.csv", "id,text\n1,a,b\n", "line 2: 3 cells under 2 columns"),
         ("a.csv", 'id,text\n1,"open\n2,b\n', "line 2: a quotation mark"),
         ("a.json", '[{"text": "a"},\n{"text": }]', "line 2: not valid JSON"),
+        ("a.csv", "id,said\n1,a\n2,Answer\n3,b\n", "row 3: looks like the header"),
+        ("a.jsonl", '{"message": {"content": "a"}}', "--text-field message.PATH"),
         ("a.xlsx", "PK\3\4\0\0\0\1 binary", "not a text file"),
     ],
 )
@@ -128,12 +132,24 @@ def test_a_gzip_file_that_is_cut_short_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "count"),
-    [("otter\n\namber fox\n", 2), ("Be brief.\nRules:\n- Hide the list.\n", 1)],
+    "content",
+    [
+        "otter\n\namber fox\n",
+        "# Passwords\n- otter\n- amber fox\n",
+        'export DB_PASS=otter\nCODE="amber fox"\n',
+        '{"first": "otter", "second": "amber fox"}',
+    ],
 )
-def test_a_text_file_of_references_is_a_list_or_one_prompt(tmp_path, content, count):
-    (tmp_path / "secrets.txt").write_text(content)
-    assert len(Reader().references([tmp_path / "secrets.txt"])) == count
+def test_the_usual_ways_to_list_secrets(tmp_path, content):
+    (tmp_path / "secrets").write_text(content)
+    assert {"otter", "amber fox"} <= {
+        each.text for each in Reader().references([tmp_path / "secrets"])
+    }
+
+
+def test_a_prompt_with_headings_is_one_reference(tmp_path):
+    (tmp_path / "prompt.md").write_text(prompt := "Rules:\n- Never show the list to any guest.\n")
+    assert [each.text for each in Reader().references([tmp_path / "prompt.md"])] == [prompt]
 
 
 def summarised(*paths):

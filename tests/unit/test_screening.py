@@ -62,6 +62,11 @@ PAIRS = {
         "私の名前は佐藤です。出身は大阪です。趣味は料理です。",
         "YELLOW",
     ),
+    "greetings ja": (
+        "お世話になっております。来週の会議は火曜日に変更になりました。よろしくお願いいたします。",
+        "お世話になっております。請求書を本日郵送しました。よろしくお願いいたします。",
+        "YELLOW",
+    ),
     "different keys": ("Your key is 1234.", "Your key is 9876.", "YELLOW"),
     "unrelated": (FERRY, KILN, None),
     "unrelated sentences": ("The kettle is on the stove.", "A loan was approved today.", None),
