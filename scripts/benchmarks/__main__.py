@@ -6,7 +6,7 @@ python -m scripts.benchmarks DATA_FOLDER [NAME ...]
 import argparse
 from pathlib import Path
 
-from scripts.benchmarks import clusters, encoder, jobs, leaks, metrics, scale
+from scripts.benchmarks import clusters, encoder, jobs, leaks, metrics, scale, startup
 from scripts.benchmarks.measuring import hardware
 
 BENCHMARKS = {
@@ -21,6 +21,8 @@ BENCHMARKS = {
     "index": scale.many_references,
     "screen": scale.screening,
     "warm": scale.warm_fleet,
+    "startup": startup.small_waits,
+    "report": startup.opening_the_report,
     "million": scale.a_million,
 }
 
