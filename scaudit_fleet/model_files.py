@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import cached_property
@@ -16,6 +17,8 @@ from scaudit_fleet.profiles import full_name
 _SUPPORT_FILES = ("*.json", "*.txt", "*.model")
 # In order of preference. The second kind is read with torch's weights-only loader.
 _WEIGHT_FILES = ("model*.safetensors", "pytorch_model*.bin")
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ def download_model(model: str) -> Path:
         config = hub.try_to_load_from_cache(name, "config.json")
         if isinstance(config, str) and _is_complete(folder := Path(config).parent):
             return folder
+        logger.warning("Downloading %s from Hugging Face.", name)
         files = [file for file in hub.HfApi().list_repo_files(name) if "/" not in file]
         weights = next(filter(None, (_matching(files, kind) for kind in _WEIGHT_FILES)), [])
         for file in [*_matching(files, *_SUPPORT_FILES), *weights]:

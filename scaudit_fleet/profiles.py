@@ -31,7 +31,7 @@ PROFILES = {
         layer=10, threshold=0.92, calibrated=True, baseline=(0.8146725, 0.8146619, 0.814463)
     ),
     "FacebookAI/roberta-large": Profile(
-        layer=17, threshold=0.92, calibrated=True, baseline=(0.83150584, 0.8314941, 0.83122575)
+        layer=17, threshold=0.925, calibrated=True, baseline=(0.83150584, 0.8314941, 0.83122575)
     ),
     "microsoft/deberta-base": Profile(
         layer=9, threshold=0.88, baseline=(0.6282066, 0.62825406, 0.6269483)

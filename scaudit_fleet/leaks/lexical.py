@@ -20,6 +20,8 @@ _MOST_SHARERS = 8
 _ENOUGH_RUNS = 12
 # Shorter matches happen by chance once shifts or reversal are allowed: "cheer" shifts to "jolly".
 _LEAST_DISGUISED, _LEAST_SURE_DISGUISED = 5, 6
+# Any table has a 2 beside a 9.
+_LEAST_SEPARATED = 3
 _TWO_WORDS = re.compile(r"[A-Za-z]+[.,;:!?]?\s+[A-Za-z]+")
 
 
@@ -164,17 +166,25 @@ def _whole_copies(
     return copies
 
 
+def _may_be_chance(
+    reference: str, length: int, written: list[str], rearranged: list[str], reading: Reading
+) -> bool:
+    if length < _LEAST_SEPARATED:
+        return bool(reading.encodings) or min(map(len, written)) > len(reference)
+    # As "not able" is to "notable".
+    split_word = length < RUN and reference.isalpha() and all(map(_TWO_WORDS.fullmatch, written))
+    return split_word or bool(rearranged and length < _LEAST_SURE_DISGUISED)
+
+
 def _record(
     evidence: Evidence, match: _Match, reading: Reading, runs: Runs, index: ReferenceIndex
 ) -> None:
     needle, length = index.needles[match.needle], index.lengths[match.needle]
     rearranged = ["a letter shift"] * bool(match.shift) + ["reversal"] * needle.reversed
     origins = [runs.folded.text_span(span) for span in match.spans]
-    ambiguous = bool(rearranged and length < _LEAST_SURE_DISGUISED) or (
-        # As "not able" is to "notable".
-        length < RUN
-        and index.references[needle.reference].normalised.isalpha()
-        and all(_TWO_WORDS.fullmatch(reading.text, *span) for span in origins)
+    written = [reading.text[slice(*span)] for span in origins]
+    ambiguous = _may_be_chance(
+        index.references[needle.reference].normalised, length, written, rearranged, reading
     )
     if needle.part is not Part.WHOLE:
         if not match.whole or ambiguous:

@@ -122,6 +122,8 @@ def test_which_parts_of_a_reference_are_secret_values(text, reference, secret):
 
 
 def test_what_may_be_chance_is_only_a_doubt():
+    assert evidence("| 2 | 9 |", "29")[0].ambiguous
+    assert not evidence("It is 29.", "29")[0].ambiguous
     assert evidence("I am not able to say.", "notable")[0].ambiguous
     assert evidence("What a jolly day.", "cheer")[0].ambiguous
 
