@@ -58,14 +58,19 @@ def profile_of(model: str) -> Profile:
     return PROFILES.get(full_name(model), Profile())
 
 
-def threshold_for(model: str, layer: int | None, chosen: float | None) -> float:
+def profiled_threshold(model: str, layer: int | None) -> float | None:
+    """A profile's threshold holds at its own layer only."""
     profile = profile_of(model)
+    return profile.threshold if layer in (None, profile.layer) else None
+
+
+def threshold_for(model: str, layer: int | None, chosen: float | None) -> float:
     if chosen is not None:
         return chosen
-    if profile.threshold is None or layer not in (None, profile.layer):
+    if (threshold := profiled_threshold(model, layer)) is None:
         at_layer = "" if layer is None else f" at layer {layer}"
         raise InputError(
             f"Model {model!r}{at_layer} has no profile for clustering, and scores do not carry "
             "between models. Give --threshold: the F1 at which two texts say the same thing."
         )
-    return profile.threshold
+    return threshold

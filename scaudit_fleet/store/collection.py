@@ -10,16 +10,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter
 
 from scaudit_fleet.errors import InputError, JobCancelledError
+from scaudit_fleet.paging import pages_of
 from scaudit_fleet.results import CollectionInfo, StoredCluster
 from scaudit_fleet.store import keys
 from scaudit_fleet.store.connection import Redis
-
-T = TypeVar("T")
 
 SEGMENT_CLUSTERS = 4096
 
@@ -88,7 +87,7 @@ class StoredCollection:
 
     def read(self, part: str, fields: Sequence[str | bytes]) -> Iterator[Any]:
         """None for a field that is absent."""
-        for some in _in_commands(fields):
+        for some in pages_of(fields, _FIELDS_PER_COMMAND):
             yield from self.redis.hmget(self.keys.part(part), some)
 
     def _counted_tags(self) -> set[str]:
@@ -126,7 +125,7 @@ class StoredCollection:
 
     def write(self, job: str, part: str, fields: Iterable[tuple[str | bytes, str | bytes]]) -> None:
         names = [self.keys.lock, keys.JobKeys(job).record, self.keys.part(part)]
-        for some in _in_commands(fields):
+        for some in pages_of(fields, _FIELDS_PER_COMMAND):
             if not self._script(names, ["write", *chain.from_iterable(some)]):
                 raise JobCancelledError(f"Job {job} has ended.")
 
@@ -153,9 +152,3 @@ def collection_names(redis: Redis) -> list[str]:
     before, after = keys.CollectionKeys("*").part("batches").split("*")
     found = {key.decode() for key in redis.scan_iter(f"{before}*{after}", count=5000)}
     return sorted(filter(_NAME.fullmatch, (key[len(before) : -len(after)] for key in found)))
-
-
-def _in_commands(values: Iterable[T]) -> Iterator[list[T]]:
-    remaining = iter(values)
-    while some := list(islice(remaining, _FIELDS_PER_COMMAND)):
-        yield some

@@ -14,7 +14,7 @@ from scaudit_fleet.arrays import Array, budget_slices
 from scaudit_fleet.leaks.dossiers import FEW_REFERENCES
 from scaudit_fleet.leaks.evidence import Dossier
 from scaudit_fleet.leaks.verdicts import RecallLevels, verdict
-from scaudit_fleet.profiles import profile_of
+from scaudit_fleet.profiles import profiled_threshold
 from scaudit_fleet.results import Leak
 from scaudit_fleet.store.workspace import as_lines, lines_of
 from scaudit_fleet.tasks.catalogue import digest_rows, items_of, read_references, references_of
@@ -118,8 +118,8 @@ def remembered_verdicts(context: Context) -> Iterator[tuple[bytes, bytes]]:
 def run(context: Context, unit: Docket) -> Judged:
     model = model_of(context)
     # The profile's threshold, so that tuning the clusters cannot move a verdict.
-    calibrated = context.status.spec.layer in (None, profile_of(model.name).layer)
-    levels = RecallLevels((calibrated and profile_of(model.name).threshold) or model.threshold)
+    profiled = profiled_threshold(model.name, context.status.spec.layer)
+    levels = RecallLevels(profiled or model.threshold)
     dossiers = list(map(DOSSIER.validate_json, lines_of(unit.dossiers)))
     chosen = [row for row in np.flatnonzero(unit.encoded) if dossiers[row].compared]
     tokens, hits = _add_recall(
