@@ -9,6 +9,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
+from scaudit_fleet.metrics.encoder.attention import attend
 from scaudit_fleet.metrics.encoder.device import Device
 from scaudit_fleet.metrics.encoder.windows import first_position
 from scaudit_fleet.model_files import ModelFiles
@@ -142,9 +143,7 @@ class PackedBert:
         parts = torch.split(projected, [stack.ids.numel() for stack in stacks])
         for stack, part in zip(stacks, parts, strict=True):
             heads = part.view(*stack.ids.shape, 3, self._heads, -1).permute(2, 0, 3, 1, 4)
-            mask = None if stack.mask is None else stack.mask[:, None, None, :]
-            context = functional.scaled_dot_product_attention(heads[0], heads[1], heads[2], mask)
-            contexts.append(context.transpose(1, 2).reshape(len(part), -1))
+            contexts.append(attend(heads, stack.mask).transpose(1, 2).reshape(len(part), -1))
         return torch.cat(contexts) if len(contexts) > 1 else contexts[0]
 
 
