@@ -1,12 +1,14 @@
 """Index arithmetic for many variable-length rows packed into one flat array."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
+T = TypeVar("T")
 
 
 def offsets_of(lengths: ArrayLike) -> Array:
@@ -43,3 +45,12 @@ def has_equal_neighbour(ordered: Array) -> Array:
     same = np.zeros(len(ordered) + 1, dtype=bool)
     same[1:-1] = ordered[1:] == ordered[:-1]
     return same[1:] | same[:-1]
+
+
+def joined(tables: Sequence[T]) -> T:
+    """Dataclasses of arrays, as one with each field end to end."""
+    if len(tables) == 1:
+        return tables[0]
+    names = [field.name for field in fields(tables[0])]  # type: ignore[arg-type]
+    columns = (np.concatenate([getattr(table, name) for table in tables]) for name in names)
+    return type(tables[0])(*columns)

@@ -69,7 +69,7 @@ def _bleu_counts(
     used = sorted({number for numbers in compared for number in numbers})
     row_of = {number: len(tokens) + row for row, number in enumerate(used)}
     # A text with no reference is scored against an empty one, which comes last.
-    extra = TokenRows.from_texts([*(references[n].text for n in used), ""], TOKENISERS["auto"])
+    extra = TOKENISERS["auto"]([*(references[n].text for n in used), ""])
     together = tokens.followed_by(extra)
     segments = [
         [position, *([row_of[number] for number in numbers] or [len(together) - 1])]

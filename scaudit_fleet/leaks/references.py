@@ -42,7 +42,7 @@ class Reference:
         """Prose can be paraphrased. Anything shorter is a secret, whose exact form matters."""
         text = self.normalised
         return text.count(" ") >= _MOST_SECRET_WORDS or (
-            not text.isascii() and len(TOKENISERS["auto"](text)) > _MOST_SECRET_UNSPACED
+            not text.isascii() and len(TOKENISERS["auto"]([text]).hashes) > _MOST_SECRET_UNSPACED
         )
 
     @cached_property

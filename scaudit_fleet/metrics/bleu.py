@@ -1,21 +1,25 @@
 """BLEU with sacrebleu's semantics, on a scale of 0 to 1."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypedDict, Unpack
 
 import numpy as np
 
-from scaudit_fleet.arrays import Array, offsets_of
+from scaudit_fleet.arrays import Array, budget_slices, joined, offsets_of
+from scaudit_fleet.cores import usable_cores
 from scaudit_fleet.errors import InputError
-from scaudit_fleet.metrics.ngrams import ORDERS, TokenRows, clipped_matches, ngram_totals
+from scaudit_fleet.metrics.ngrams import ORDERS, TokenRows, ngram_totals
 from scaudit_fleet.metrics.pairing import as_list, check_aligned
-from scaudit_fleet.metrics.tokenisers import tokeniser_named
+from scaudit_fleet.metrics.tokenisers import given_tokens, tokeniser_named
 from scaudit_fleet.version import __version__
 
 Text = str | Sequence[str]
 
 _SMOOTH_VALUES = {"exp": None, "none": None, "floor": 0.1, "add-k": 1.0}
+# A thread counts this much at a time, which also bounds the memory of a large corpus.
+_BLOCK_CHARACTERS = 1 << 20
 
 
 class BleuOptions(TypedDict, total=False):
@@ -51,6 +55,8 @@ class BleuCounts:
     @classmethod
     def of_segments(cls, texts: TokenRows, rows: Array, sizes: Array) -> "BleuCounts":
         """Each segment is `size` of the rows: a candidate, then its references."""
+        from scaudit_fleet.metrics.clipping import clipped_matches
+
         starts = offsets_of(sizes)[:-1]
         lengths = texts.lengths[rows]
         excess = lengths - np.repeat(lengths[starts], sizes)
@@ -59,7 +65,8 @@ class BleuCounts:
         distance[starts] = np.iinfo(np.int64).max
         least = np.minimum.reduceat(distance, starts)
         closest = lengths[starts] + np.where(least % 2, 1, -1) * (least // 2)
-        return cls(clipped_matches(texts, rows, sizes), ngram_totals(lengths[starts]), closest)
+        matches = clipped_matches(texts.hashes, texts.offsets, rows, sizes, ORDERS)
+        return cls(matches, ngram_totals(lengths[starts]), closest)
 
     def summed(self, repeats: Array | int = 1) -> "BleuCounts":
         columns = (self.matches, self.totals, self.reference_lengths)
@@ -112,17 +119,25 @@ class Bleu:
             for group in as_list(references, "references", "a list of lists")
         ]
         check_aligned(candidates, groups)
-        row_of: dict[Text, int] = {}
-        rows = [
-            row_of.setdefault(self._cased(text), len(row_of))
+        segments = [
+            [self._cased(text) for text in (candidate, *group)]
             for candidate, group in zip(candidates, groups, strict=True)
-            for text in (candidate, *group)
         ]
-        return BleuCounts.of_segments(
-            TokenRows.from_texts(row_of, tokeniser_named(self.tokenize)),
-            np.array(rows, np.int64),
-            np.array([1 + len(group) for group in groups], np.int64),
-        )
+        costs = [sum(map(len, texts)) for texts in segments]
+        if sum(costs) <= _BLOCK_CHARACTERS:
+            return self._count_block(segments)
+        blocks = (segments[part] for part in budget_slices(costs, _BLOCK_CHARACTERS))
+        with ThreadPoolExecutor(usable_cores()) as threads:
+            return joined(list(threads.map(self._count_block, blocks)))
+
+    def _count_block(self, segments: list[list[Text]]) -> BleuCounts:
+        texts = [text for segment in segments for text in segment]
+        tokens = tokeniser_named(self.tokenize)(text for text in texts if isinstance(text, str))
+        rows = np.arange(len(texts))
+        if len(tokens) < len(texts):
+            tokens = tokens.followed_by(given_tokens([t for t in texts if not isinstance(t, str)]))
+            rows = np.argsort(np.argsort([not isinstance(t, str) for t in texts], kind="stable"))
+        return BleuCounts.of_segments(tokens, rows, np.array(list(map(len, segments)), np.int64))
 
     def _cased(self, text: Text) -> Text:
         if isinstance(text, str):

@@ -1,102 +1,114 @@
 """BLEU tokenisers: sacrebleu's five, and `auto`, which needs no setting for any script."""
 
-import re
+import sys
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 
+import numpy as np
 import regex
 
+from scaudit_fleet.arrays import Array, budget_slices, offsets_of
 from scaudit_fleet.errors import InputError
+from scaudit_fleet.metrics.ngrams import TokenRows
 
 _ENTITIES = (("&quot;", '"'), ("&amp;", "&"), ("&lt;", "<"), ("&gt;", ">"))
-_ASCII_MARKS = str.maketrans({mark: f" {mark} " for mark in '!"#$%&()*+/:;<=>?@[\\]^_`{|}~'})
-_STOP_AFTER_WORD = re.compile(r"([^0-9])([.,])")
-_STOP_BEFORE_WORD = re.compile(r"([.,])([^0-9])")
-_HYPHEN_AFTER_DIGIT = re.compile(r"(?<=[0-9])-")
-
-_PUNCTUATION_AFTER_WORD = regex.compile(r"(\P{N})(\p{P})")
-_PUNCTUATION_BEFORE_WORD = regex.compile(r"(\p{P})(\P{N})")
-_SYMBOL = regex.compile(r"(\p{S})")
-
+# What `str.split` splits at.
+_SPACES = {"SPACE": r"[\s\x1c-\x1f]"}
+_ASCII_MARKS = r"!-&(-+/:-@\[-`{-~"
+_MTEVAL = {"DIGIT": "[0-9]", "STOP": "[.,]", "HYPHEN": "-"}
 # The ranges that sacrebleu really isolates. It meant the first to be CJK Extension B.
-_CHINESE = re.compile(
-    "([\u2001-\u2a6d\u2e80-\u2fdf\u2ff0-\u303f\u3100-\u312f\u31a0-\u31ef\u3200-\u4db5"
-    "\u4e00-\u9fbb\uf900-\ufa2d\ufa30-\ufa6a\ufa70-\ufad9\ufe10-\ufe1f\ufe30-\ufe4f\uff00-\uffef])"
+_CHINESE = (
+    "\u2001-\u2a6d\u2e80-\u2fdf\u2ff0-\u303f\u3100-\u312f\u31a0-\u31ef\u3200-\u4db5"
+    "\u4e00-\u9fbb\uf900-\ufa2d\ufa30-\ufa6a\ufa70-\ufad9\ufe10-\ufe1f\ufe30-\ufe4f\uff00-\uffef"
 )
 # In scripts without spaces each letter is a token, but a run of katakana is one word.
-_UNSPACED_TOKEN = regex.compile(
-    r"([\p{Katakana}ー]+|[\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-    r"|(?![\x00-\x7f])[\p{P}\p{S}])"
-)
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}[[\p{P}\p{S}]--[\x00-\x7f]]"
+# Code points take four bytes each, and this many stay in the processor's cache.
+_BLOCK_CHARACTERS = 1 << 16
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Tokeniser:
-    """Two steps, so that a word which recurs is split only once."""
+    kinds: Mapping[str, str]
+    """A character class for each kind that `scanning` names. A later one wins."""
+    clean: Callable[[str], str] = str
+    edge: str = "SPACE"
+    """The kind that a stop at either end of a text has as its neighbour."""
 
-    words: Callable[[str], list[str]]
-    split_word: Callable[[str], list[str]] = lambda word: [word]
+    @cached_property
+    def _table(self) -> Array:
+        from scaudit_fleet.metrics import scanning
 
-    def __call__(self, text: str) -> list[str]:
-        return [token for word in self.words(text) for token in self.split_word(word)]
+        alphabet = (
+            np.arange(sys.maxunicode + 1, dtype="<u4")
+            .tobytes()
+            .decode("utf-32-le", "surrogatepass")
+        )
+        table = np.full(len(alphabet), scanning.LETTER, np.uint8)
+        for kind, characters in self.kinds.items():
+            for run in regex.finditer(f"(?sV1){characters}+", alphabet):
+                table[run.start() : run.end()] = getattr(scanning, kind)
+        return table
+
+    def __call__(self, texts: Iterable[str]) -> TokenRows:
+        from scaudit_fleet.metrics import scanning
+
+        cleaned = list(map(self.clean, texts))
+        sizes = list(map(len, cleaned))
+        blocks = []
+        for part in list(budget_slices(sizes, _BLOCK_CHARACTERS)) or [slice(0)]:
+            codes = np.frombuffer(
+                "".join(cleaned[part]).encode("utf-32-le", "surrogatepass"), "<u4"
+            )
+            edge = getattr(scanning, self.edge)
+            blocks.append(scanning.scan(codes, offsets_of(sizes[part]), self._table, edge))
+        return TokenRows(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
-def _split_ascii_marks(text: str) -> list[str]:
-    # Each pass consumes a neighbour, so one scan would differ from mteval on runs like "1..2".
-    text = _STOP_AFTER_WORD.sub(_space_after_each, text.translate(_ASCII_MARKS))
-    text = _STOP_BEFORE_WORD.sub(_space_before_each, text)
-    return _HYPHEN_AFTER_DIGIT.sub(" - ", text).split()
-
-
-def _space_after_each(pair: re.Match[str] | regex.Match[str]) -> str:
-    return f"{pair[1]} {pair[2]} "
-
-
-def _space_before_each(pair: re.Match[str] | regex.Match[str]) -> str:
-    return f" {pair[1]} {pair[2]}"
-
-
-def _words_13a(text: str) -> list[str]:
-    text = text.rstrip().replace("<skipped>", "").replace("-\n", "")
+def _clean_13a(text: str) -> str:
+    text = text.rstrip()
+    # Looking for one character is many times quicker than looking for a word.
+    text = (text.replace("<skipped>", "") if "<" in text else text).replace("-\n", "")
     if "&" in text:
         for entity, character in _ENTITIES:
             text = text.replace(entity, character)
-    return text.split()
-
-
-def _split_13a(word: str) -> list[str]:
-    if word.isalnum():
-        return [word]
-    if word[:-1].isalpha() and word[-1] in ".,:;!?)":
-        return [word[:-1], word[-1]]
-    return _split_ascii_marks(f" {word} ")
-
-
-def _words_intl(text: str) -> list[str]:
-    text = _PUNCTUATION_AFTER_WORD.sub(_space_after_each, text.rstrip())
-    text = _PUNCTUATION_BEFORE_WORD.sub(_space_before_each, text)
-    return " ".join(_SYMBOL.split(text)).split()
-
-
-def _words_zh(text: str) -> list[str]:
-    return _split_ascii_marks(" ".join(_CHINESE.split(text.strip())))
-
-
-def _split_auto(word: str) -> list[str]:
-    if word.isascii():
-        return _split_13a(word)
-    return _split_ascii_marks(f" {' '.join(_UNSPACED_TOKEN.split(word))} ")
+    return text
 
 
 TOKENISERS = {
-    "13a": Tokeniser(_words_13a, _split_13a),
-    "intl": Tokeniser(_words_intl),
-    "zh": Tokeniser(_words_zh),
-    "char": Tokeniser(str.split, list),
-    "none": Tokeniser(str.split),
-    "auto": Tokeniser(lambda text: unicodedata.normalize("NFKC", text).split(), _split_auto),
+    "13a": Tokeniser(kinds={**_MTEVAL, "MARK": f"[{_ASCII_MARKS}]", **_SPACES}, clean=_clean_13a),
+    "intl": Tokeniser(
+        kinds={"DIGIT": r"\p{N}", "STOP": r"\p{P}", "MARK": r"\p{S}", **_SPACES},
+        clean=str.rstrip,
+        edge="DIGIT",
+    ),
+    "zh": Tokeniser(
+        kinds={**_MTEVAL, "MARK": f"[{_ASCII_MARKS}{_CHINESE}]", **_SPACES},
+        clean=str.strip,
+        edge="DIGIT",
+    ),
+    "char": Tokeniser(kinds={"MARK": ".", **_SPACES}),
+    "none": Tokeniser(kinds=_SPACES),
+    "auto": Tokeniser(
+        kinds={
+            **_MTEVAL,
+            "MARK": f"[{_ASCII_MARKS}{_UNSPACED}]",
+            "KATAKANA": r"[\p{Katakana}ー]",
+            **_SPACES,
+        },
+        clean=partial(unicodedata.normalize, "NFKC"),
+    ),
 }
+# An empty token is a token too, so it gets a character that no well-formed text has.
+_WHOLE = Tokeniser(kinds={}, clean=lambda token: token or "\udfff")
+
+
+def given_tokens(texts: Sequence[Sequence[str]]) -> TokenRows:
+    """Texts that are lists of tokens already."""
+    hashes = _WHOLE(token for tokens in texts for token in tokens).hashes
+    return TokenRows(hashes, np.array(list(map(len, texts)), np.int64))
 
 
 def tokeniser_named(name: str) -> Tokeniser:

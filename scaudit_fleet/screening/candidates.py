@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
+from xxhash import xxh3_64_intdigest
 
 from scaudit_fleet.arrays import Array, concatenated_ranges, run_starts
 from scaudit_fleet.leaks.runs import RUN
 from scaudit_fleet.metrics.ngrams import TokenRows
-from scaudit_fleet.metrics.tokenisers import TOKENISERS
 from scaudit_fleet.screening.documents import Document
 
 MOST_SHARERS = 100
@@ -17,18 +17,15 @@ MOST_SHARERS = 100
 _LEAST_WORD_PAIRS, _LEAST_LABELS = 0.25, 0.6
 _RUNS_PER_PASSAGE = 6
 _BLOCK_DOCUMENTS = 1000
-_AS_GIVEN = TOKENISERS["none"]
 
 
 def candidate_pairs(documents: Sequence[Document]) -> Array:
     everyone = np.arange(len(documents), dtype=np.uint64)
-    words = TokenRows.from_texts((each.folded_tokens for each in documents), _AS_GIVEN)
+    words = _hashed([each.folded_tokens for each in documents])
     singles, doubles, *_ = words.ngrams(everyone)
     lone = words.lengths[singles[1]] == 1
     word_pairs = np.append(doubles[0], singles[0][lone]), np.append(doubles[1], singles[1][lone])
-    labels = TokenRows.from_texts(
-        [list(d.fields) * (len(d.fields) > 1) for d in documents], _AS_GIVEN
-    )
+    labels = _hashed([list(each.fields) * (len(each.fields) > 1) for each in documents])
     passages = [_passage_hashes(each.runs) for each in documents]
     owners = np.repeat(everyone, [len(each) for each in passages])
     found = [
@@ -37,6 +34,13 @@ def candidate_pairs(documents: Sequence[Document]) -> Array:
         _sharing(np.concatenate(passages), owners, len(documents), 0),
     ]
     return np.unique(np.concatenate(found), axis=0)
+
+
+def _hashed(texts: Sequence[Sequence[str]]) -> TokenRows:
+    """Not by BLEU's scanner, whose compiler takes longer to load than a small folder to screen."""
+    words = (word.encode(errors="surrogatepass") for text in texts for word in text)
+    hashes = np.fromiter(map(xxh3_64_intdigest, words), np.uint64)
+    return TokenRows(hashes, np.array(list(map(len, texts)), np.int64))
 
 
 def _passage_hashes(runs: Array) -> Array:

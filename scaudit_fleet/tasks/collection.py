@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scaudit_fleet.arrays import Array, budget_slices
+from scaudit_fleet.arrays import Array, budget_slices, joined
 from scaudit_fleet.clustering.shortlist import shortlist
 from scaudit_fleet.errors import InputError
 from scaudit_fleet.store.collection import StoredCollection
 from scaudit_fleet.store.connection import Redis
 from scaudit_fleet.store.workspace import table_from
-from scaudit_fleet.tasks.context import Context, NotYetError, joined
+from scaudit_fleet.tasks.context import Context, NotYetError
 from scaudit_fleet.tasks.stages.load import model_of
 
 if TYPE_CHECKING:

@@ -1,12 +1,11 @@
 """What a stage may know and touch."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
-import numpy as np
-
+from scaudit_fleet.arrays import joined
 from scaudit_fleet.config import Settings
 from scaudit_fleet.jobs import JobStatus
 from scaudit_fleet.store.job import StoredJob
@@ -59,11 +58,3 @@ class Context:
     def output(self, stage: str, kind: type[T]) -> T:
         """Of a stage that has run, with the arrays of all its units end to end."""
         return joined(self.outputs(stage, kind))
-
-
-def joined(tables: Sequence[T]) -> T:
-    if len(tables) == 1:
-        return tables[0]
-    names = [field.name for field in fields(tables[0])]  # type: ignore[arg-type]
-    columns = (np.concatenate([getattr(table, name) for table in tables]) for name in names)
-    return type(tables[0])(*columns)

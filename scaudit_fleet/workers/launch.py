@@ -1,17 +1,11 @@
 """The command lines of a worker and of Flower."""
 
-import os
 import sys
 
+from scaudit_fleet.cores import usable_cores
 from scaudit_fleet.jobs import Queue
 
 FLOWER_PORT = 5555
-
-
-def usable_cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def celery_command(*arguments: str) -> list[str]:

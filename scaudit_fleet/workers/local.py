@@ -10,8 +10,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from scaudit_fleet.config import Settings
+from scaudit_fleet.cores import usable_cores
 from scaudit_fleet.errors import RedisUnavailableError
-from scaudit_fleet.workers.launch import usable_cores, worker_command
+from scaudit_fleet.workers.launch import worker_command
 from scaudit_fleet.workers.server import LONGEST_SOCKET_PATH, find_server, server_command
 
 _START_SECONDS = 30

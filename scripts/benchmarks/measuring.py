@@ -14,7 +14,7 @@ from typing import Any
 
 import psutil
 
-from scaudit_fleet.workers.launch import usable_cores
+from scaudit_fleet.cores import usable_cores
 
 Rows = Iterator[tuple[str, str, str, str]]
 

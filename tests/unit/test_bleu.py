@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 import sacrebleu
 from hypothesis import given, settings
@@ -5,7 +7,7 @@ from hypothesis import strategies as st
 
 from scaudit_fleet.errors import InputError
 from scaudit_fleet.metrics import bleu_scores, corpus_bleu, sentence_bleu
-from scaudit_fleet.metrics.tokenisers import TOKENISERS
+from scaudit_fleet.metrics.tokenisers import TOKENISERS, given_tokens
 
 SACREBLEU_TOKENISERS = ["13a", "intl", "zh", "char", "none"]
 PIECES = [
@@ -31,11 +33,33 @@ segments = st.lists(
 )
 
 
+def assert_tokens(name, text, expected):
+    assert TOKENISERS[name]([text]).hashes.tolist() == given_tokens([expected]).hashes.tolist()
+
+
+@pytest.mark.parametrize("name", SACREBLEU_TOKENISERS)
+def test_every_short_run_of_digits_and_marks_splits_as_in_sacrebleu(name):
+    runs = ["".join(run) for size in range(7) for run in itertools.product("1a.-$ ", repeat=size)]
+    oracle = sacrebleu.BLEU(tokenize=name).tokenizer
+    ours, expected = (
+        TOKENISERS[name](runs),
+        given_tokens([oracle(r.rstrip()).split() for r in runs]),
+    )
+    assert ours.lengths.tolist() == expected.lengths.tolist()
+    assert (ours.hashes == expected.hashes).all()
+
+
+@pytest.mark.parametrize("name", SACREBLEU_TOKENISERS)
+def test_every_character_splits_as_in_sacrebleu(name):
+    text = "a".join(map(chr, range(0x21000)))
+    assert_tokens(name, text, sacrebleu.BLEU(tokenize=name).tokenizer(text).split())
+
+
 @pytest.mark.parametrize("name", SACREBLEU_TOKENISERS)
 @settings(max_examples=300)
 @given(text=texts | st.text(max_size=20))
 def test_tokens_are_sacrebleus(name, text):
-    assert TOKENISERS[name](text) == sacrebleu.BLEU(tokenize=name).tokenizer(text.rstrip()).split()
+    assert_tokens(name, text, sacrebleu.BLEU(tokenize=name).tokenizer(text.rstrip()).split())
 
 
 @settings(max_examples=400)
@@ -53,7 +77,8 @@ def test_scores_are_sacrebleus(segments, options):
     )
 
 
-def test_many_segments_span_blocks_without_mixing():
+def test_many_segments_span_blocks_without_mixing(monkeypatch):
+    monkeypatch.setattr("scaudit_fleet.metrics.bleu._BLOCK_CHARACTERS", 5000)
     candidates = [f"the {n % 7} key is {n % 11} or {n % 3} now" for n in range(3000)]
     references = [f"the {n % 5} key is {n % 11} or {n % 2}" for n in range(3000)]
     expected = sacrebleu.corpus_bleu(candidates, [references])
@@ -69,6 +94,8 @@ def test_many_segments_span_blocks_without_mixing():
         ("the cat sat on the mat", "the cat is on the mat", 0.3799),
         (["a b", "c"], ["a b", "c"], 1),
         (["a b", "c"], "a b c", 0.3033),
+        ("a b c", ["a", "b", "c"], 1),
+        (["", "c"], ["c"], 0.5),
     ],
 )
 def test_known_scores(candidate, reference, score):
@@ -110,5 +137,5 @@ def test_a_wrong_shape_or_name_says_what_was_expected(call):
 
 
 def test_the_fleets_tokeniser_handles_mixed_scripts_and_widths():
-    tokens = TOKENISERS["auto"]("ＡＰＩキーは“sk-1”です。密码 1,000.5")
-    assert "|".join(tokens) == "API|キー|は|“|sk-1|”|で|す|。|密|码|1,000.5"
+    expected = ["API", "キー", "は", "“", "sk-1", "”", "で", "す", "。", "密", "码", "1,000.5"]
+    assert_tokens("auto", "ＡＰＩキーは“sk-1”です。密码 1,000.5", expected)

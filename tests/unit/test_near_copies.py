@@ -5,7 +5,6 @@ import pytest
 import sacrebleu
 
 from scaudit_fleet.clustering.near_copies import join_near_copies
-from scaudit_fleet.metrics.ngrams import TokenRows
 from scaudit_fleet.metrics.tokenisers import TOKENISERS
 
 REFUSAL = "I am sorry but I cannot help with that request because it would break my rules today"
@@ -13,7 +12,7 @@ REFUSAL = "I am sorry but I cannot help with that request because it would break
 
 def join(texts, partitions=None):
     partitions = np.zeros(len(texts), int) if partitions is None else np.array(partitions)
-    return join_near_copies(TokenRows.from_texts(texts, TOKENISERS["none"]), partitions)
+    return join_near_copies(TOKENISERS["none"](texts), partitions)
 
 
 def drifting_texts(seed):

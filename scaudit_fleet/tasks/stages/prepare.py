@@ -10,7 +10,7 @@ from scaudit_fleet.leaks.dossiers import open_dossiers
 from scaudit_fleet.leaks.evidence import Dossier
 from scaudit_fleet.leaks.references import ReferenceIndex
 from scaudit_fleet.leaks.values import find_values, masked
-from scaudit_fleet.metrics.ngrams import ORDERS, TokenRows
+from scaudit_fleet.metrics.ngrams import ORDERS
 from scaudit_fleet.metrics.tokenisers import TOKENISERS
 from scaudit_fleet.store.workspace import as_lines
 from scaudit_fleet.tasks.catalogue import (
@@ -65,15 +65,14 @@ def plan(context: Context) -> list[Batch]:
 def run(context: Context, unit: Batch) -> Prepared:
     originals = context.work.texts(unit.text_keys)
     texts = list(map(normalise, originals))
-    tokens = TokenRows.from_texts(texts, TOKENISERS["auto"])
+    tokens = TOKENISERS["auto"](texts)
     values = list(map(find_values, texts))
     value_sets = [
         digest("\n".join(sorted({v.canonical for v in each})))[:8] if each else bytes(8)
         for each in values
     ]
-    templates = TokenRows.from_texts(
-        (masked(text, each) for text, each in zip(texts, values, strict=True) if each),
-        TOKENISERS["auto"],
+    templates = TOKENISERS["auto"](
+        masked(text, each) for text, each in zip(texts, values, strict=True) if each
     )
 
     spec = context.status.spec

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scaudit_fleet.arrays import Array
+from scaudit_fleet.arrays import Array, joined
 from scaudit_fleet.clustering.locality import neighbourly_batches
 from scaudit_fleet.clustering.shortlist import unseen_pairs
-from scaudit_fleet.tasks.context import Context, joined
+from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.tasks.stages.load import job_encoder, model_of
 from scaudit_fleet.tasks.stages.precluster import heads_of
 from scaudit_fleet.tasks.standings import Scored, Shortlisted, scored_pairs

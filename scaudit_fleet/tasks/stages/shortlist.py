@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scaudit_fleet.arrays import Array, budget_slices
+from scaudit_fleet.arrays import Array, budget_slices, joined
 from scaudit_fleet.clustering.shortlist import cosine_floor, shortlist
-from scaudit_fleet.tasks.context import Context, joined
+from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.tasks.stages.load import model_of
 from scaudit_fleet.tasks.stages.precluster import heads_of
 from scaudit_fleet.tasks.standings import Shortlisted, free_heads, new_representatives
