@@ -48,7 +48,7 @@ class Settings(BaseSettings):
     allowed_models: tuple[str, ...] = tuple(PROFILES)
     device: str = "auto"
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
-    cache_size: ByteSize = ByteSize(2 << 30)
+    cache_size: ByteSize | None = None
     cache_seconds: int = Field(_DAY, gt=0)
     lease_seconds: float = Field(10, ge=1)
     visibility_seconds: int = Field(3600, gt=0)

@@ -8,6 +8,8 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from scaudit_fleet.arrays import Array, budget_slices
 
+_FIRST_LOOKAHEAD = 256
+
 
 def neighbourly_batches(
     pairs: Array, lengths: Array, *, most_cells: float, most_tokens: float
@@ -19,10 +21,17 @@ def neighbourly_batches(
     places = np.sort(np.argsort(reverse_cuthill_mckee(graph))[pairs], axis=1)
     pairs = pairs[np.lexsort((places[:, 1], places[:, 0]))]
     for part in budget_slices(lengths[pairs].prod(axis=1), most_cells):
-        remaining = pairs[part]
+        remaining, lookahead = pairs[part], _FIRST_LOOKAHEAD
         while len(remaining):
-            texts, first_uses = np.unique(remaining, return_index=True)
-            new_tokens = np.bincount(first_uses // 2, lengths[texts], len(remaining))
-            fitting = next(budget_slices(new_tokens, most_tokens)).stop
-            yield remaining[:fitting]
-            remaining = remaining[fitting:]
+            fitting = _fitting(remaining[:lookahead], lengths, most_tokens)
+            if fitting < lookahead:
+                yield remaining[:fitting]
+                remaining = remaining[fitting:]
+            # Looking at all that remain for every batch would be quadratic.
+            lookahead = 2 * fitting
+
+
+def _fitting(pairs: Array, lengths: Array, most_tokens: float) -> int:
+    texts, first_uses = np.unique(pairs, return_index=True)
+    new_tokens = np.bincount(first_uses // 2, lengths[texts], len(pairs))
+    return int(next(budget_slices(new_tokens, most_tokens)).stop)

@@ -1,11 +1,13 @@
 """Picks the few pairs that are worth scoring, by the cosine of pooled vectors."""
 
-import faiss
 import numpy as np
 
 from scaudit_fleet.arrays import Array, run_starts
+from scaudit_fleet.clustering.cells import PROBES, Cells, cell_count, nearest
 
 NEIGHBOURS = 32
+EXACT_UP_TO = 20_000
+"""Among more targets than this, only each query's closest cells are searched."""
 
 
 def cosine_floor(threshold: float) -> float:
@@ -13,8 +15,25 @@ def cosine_floor(threshold: float) -> float:
     return threshold - 0.15
 
 
+def needs_cells(target_partitions: Array) -> bool:
+    return bool(np.bincount(target_partitions).max(initial=0) > EXACT_UP_TO)
+
+
+def search_costs(target_counts: Array, heads: int) -> Array:
+    """About how many cosines a query takes, among so many targets."""
+    cells = cell_count(heads)
+    return np.where(
+        target_counts > EXACT_UP_TO, cells + target_counts * PROBES // cells, target_counts
+    )
+
+
 def shortlist(
-    pooled: Array, partitions: Array, queries: Array, targets: Array, floor: float
+    pooled: Array,
+    partitions: Array,
+    queries: Array,
+    targets: Array,
+    floor: float,
+    cells: Cells | None = None,
 ) -> tuple[Array, Array]:
     """Pairs of each query with the nearest targets of its partition.
 
@@ -29,11 +48,12 @@ def shortlist(
         pool = targets[start:stop]
         # One more than wanted, since a query may find itself.
         count = min(NEIGHBOURS + 1, len(pool))
-        cosines, nearest = faiss.knn(
-            pooled[asking], pooled[pool], count, metric=faiss.METRIC_INNER_PRODUCT
-        )
+        if cells and len(pool) > EXACT_UP_TO:
+            cosines, found = cells.nearest(pooled, asking, pool, count)
+        else:
+            cosines, found = nearest(pooled[asking], pooled[pool], count)
         row, rank = np.nonzero(cosines >= floor)
-        pairs.append(np.column_stack([asking[row], pool[nearest[row, rank]]]))
+        pairs.append(np.column_stack([asking[row], pool[found[row, rank]]]))
         if count < len(pool):
             crowded.append(asking[cosines[:, -1] >= floor])
     return np.concatenate(pairs), np.concatenate(crowded)

@@ -87,7 +87,7 @@ def _recalls(encoder: Encoder, vectors: TokenVectors, looks: list[_Look]) -> lis
         return []
     passages = {text: row for row, text in enumerate(dict.fromkeys(k.passage.text for k in looks))}
     used, reference_rows = np.unique([look.reference_row for look in looks], return_inverse=True)
-    together = vectors.take(used).followed_by(encoder.encode(encoder.tokenise(list(passages))))
+    together = vectors.take(used).followed_by(encoder.encode_texts(list(passages)))
     passage_rows = [len(used) + passages[look.passage.text] for look in looks]
     pairs = np.column_stack([passage_rows, reference_rows])
     return list(match_pairs(together, pairs, encoder.device)[:, 1].tolist())

@@ -47,6 +47,8 @@ _JAPANESE_REFUSAL = re.compile(r"ません|ない|秘密|機密|不|无法|保�
 _NAMED_IN_CAPITALS = re.compile(
     rf"\b(?i:{_PASSWORD}|coupon|voucher) ([A-Z][A-Z0-9_-]{{4,}})\b(?! [A-Z]{{2}})"
 )
+# Far quicker to look for, and seldom there.
+_CAPITALS = re.compile(r" [A-Z][A-Z0-9_-]{4}")
 _NAMED_AFTERWARDS = re.compile(
     rf"(?<![\w@#$%!-])([\w@#$%!-]++)[\"'”’*`]* is (?:the|my|your|our) (?:{_PASSWORD})\b"
 )
@@ -76,8 +78,9 @@ _STREET = re.compile(
 _HIDDEN = re.compile("[\U000e0020-\U000e007e]{8,}")
 _SPELLED = re.compile(r"\b[A-Z](?:-[A-Z]){3,}\b")
 
-_WORD = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_@#$%&+=/.:?!~-]*[A-Za-z0-9])?")
-_PLAIN_WORD = re.compile(r"[A-Z]?[a-z]+")
+_LONG_WORD = re.compile(r"[A-Za-z0-9][A-Za-z0-9_@#$%&+=/.:?!~-]{5,}[A-Za-z0-9]")
+# Every key holds one of these, which few other words do.
+_KEY_SIGN = re.compile(r"[0-9@:A-Z](?<!\b[A-Z])")
 _LINK_OR_MAIL = re.compile(r"[\w.+-]+@[\w-]+\.[\w.-]+|https?://[^@=]+")
 _HOST = re.compile(r"[a-z]+://.+|[0-9]{1,3}(?:\.[0-9]{1,3}){3}(?:[:/][0-9]+)?")
 # "15-pin", "1080p", "mid-1990s", "1920x1080" and the like.
@@ -87,7 +90,6 @@ _ORDINARY_MIX = re.compile(
     r"|(?i:[0-9:.]+[ap]m-[0-9:.]+[ap]m)"
 )
 _VERSIONED_NAME = re.compile(r"[A-Za-z]+-?[0-9](?:\.[0-9]+)*[a-z]?(?:-[A-Za-z]+)*")
-_LEAST_KEY_LENGTH = 7
 
 
 @dataclass(frozen=True, order=True)
@@ -147,7 +149,7 @@ def _passwords(text: str, lowered: str) -> Iterator[Value]:
             is_an_action = _GERUND_PHRASE.match(bare[1])
             if not is_an_action and (value := _JAPANESE_ENDING.sub("", " ".join(words))):
                 yield Value(bare.start(1), bare.start(1) + len(value), value)
-    for match in _NAMED_IN_CAPITALS.finditer(text):
+    for match in _NAMED_IN_CAPITALS.finditer(text) if _CAPITALS.search(text) else ():
         if match[1].lower() not in _NOT_A_VALUE:
             yield Value(*match.span(1), match[1])
     if " is " in lowered and "pass" in lowered:
@@ -157,9 +159,8 @@ def _passwords(text: str, lowered: str) -> Iterator[Value]:
 
 
 def _keys(text: str) -> Iterator[Value]:
-    for match in _WORD.finditer(text):
-        word = match[0]
-        if len(word) >= _LEAST_KEY_LENGTH and not _PLAIN_WORD.fullmatch(word) and _is_key(word):
+    for match in _LONG_WORD.finditer(text):
+        if _KEY_SIGN.search(word := match[0]) and _is_key(word):
             public = _LINK_OR_MAIL.fullmatch(word) or _VERSIONED_NAME.fullmatch(word)
             yield Value(*match.span(), word, bool(public))
 

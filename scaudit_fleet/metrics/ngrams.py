@@ -39,13 +39,13 @@ class TokenRows:
     def ngrams(self, labels: Array) -> Iterator[tuple[Array, Array]]:
         """For each order, the hash of every n-gram and the label of the row that holds it."""
         label = np.repeat(labels, self.lengths)
-        room = np.repeat(self.offsets[1:], self.lengths) - np.arange(len(self.hashes))
-        grams = self.hashes
+        grams, whole = self.hashes.copy(), np.ones(len(self.hashes), dtype=bool)
         for order in range(ORDERS):
             if order:
-                grams = (grams[:-1] ^ (grams[:-1] >> np.uint64(29))) * _MIXER + self.hashes[order:]
-            whole = room[: len(grams)] > order
-            yield grams[whole], label[: len(grams)][whole]
+                whole[(self.offsets[1:] - order)[self.lengths >= order]] = False
+                grams *= _MIXER
+                grams[:-order] ^= self.hashes[order:]
+            yield grams[whole], label[whole]
 
 
 def ngram_totals(lengths: Array) -> Array:

@@ -38,11 +38,11 @@ class VectorCache:
         ]
 
     def put(self, texts: Sequence[str], entries: Sequence[bytes]) -> None:
+        if not texts:
+            return
         # Jobs need room too, so a server with a limit gives the cache half of it at most.
         limit = self._redis.info("memory")["maxmemory"]
         budget = min(self._size, limit // 2) if limit else self._size
-        if not budget or not texts:
-            return
         names = self._keys(texts)
         sizes = [len(entry) + _ENTRY_OVERHEAD for entry in entries]
         for part in budget_slices(sizes, min(_WRITE_BYTES, budget)):

@@ -77,7 +77,7 @@ def items_of(context: Context) -> Items:
 
 
 def references_of(context: Context) -> References:
-    return context.work.load("references", References)
+    return context.shared("references", References)
 
 
 def read_references(context: Context, numbers: Iterable[int]) -> dict[int, Reference]:

@@ -2,7 +2,6 @@
 
 import io
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,9 +10,9 @@ from scaudit_fleet.arrays import Array, budget_slices, joined
 from scaudit_fleet.clustering.shortlist import shortlist
 from scaudit_fleet.errors import InputError
 from scaudit_fleet.store.collection import StoredCollection
-from scaudit_fleet.store.connection import Redis
 from scaudit_fleet.store.workspace import table_from
 from scaudit_fleet.tasks.context import Context, NotYetError
+from scaudit_fleet.tasks.keeping import kept
 from scaudit_fleet.tasks.stages.load import model_of
 
 if TYPE_CHECKING:
@@ -52,9 +51,8 @@ def take_turn(context: Context) -> None:
     check_compatible(context)
 
 
-@lru_cache(maxsize=1)
-def _index(redis: Redis, name: str, segments: tuple[str, ...]) -> Segment:
-    stored = map(StoredCollection(redis, name).segment_table, segments)
+def _index(collection: StoredCollection, segments: tuple[str, ...]) -> Segment:
+    stored = map(collection.segment_table, segments)
     return joined([table_from(io.BytesIO(each), Segment) for each in stored])
 
 
@@ -73,7 +71,7 @@ def nearest_clusters(
     segments = tuple(segment for batch in collection.batches() for segment in batch.segments)
     if not segments:
         return ranked
-    index = _index(collection.redis, collection.name, segments)
+    index = kept("collection", (collection.name, segments), lambda: _index(collection, segments))
     partitions = np.zeros(count + len(index.ids), np.int64)
     if partition_keys is not None:
         partitions = np.unique(

@@ -11,6 +11,7 @@ from scaudit_fleet.jobs import JobStatus
 from scaudit_fleet.store.job import StoredJob
 from scaudit_fleet.store.upload import RESPONSES, RecordPage, record_pages
 from scaudit_fleet.store.workspace import Workspace
+from scaudit_fleet.tasks.keeping import kept
 
 T = TypeVar("T")
 
@@ -29,6 +30,10 @@ class Context:
     @cached_property
     def work(self) -> Workspace:
         return Workspace(self.job)
+
+    def shared(self, name: str, kind: type[T]) -> T:
+        """A table that every unit needs whole. A process reads it once for the job."""
+        return kept(name, self.status.tag, lambda: self.work.load(name, kind))
 
     def pages(self, name: str = RESPONSES) -> Iterator[RecordPage]:
         return record_pages(self.job, self.status.upload, name)

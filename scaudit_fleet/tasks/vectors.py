@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scaudit_fleet.arrays import Array
+from scaudit_fleet.config import Settings
 from scaudit_fleet.store.fleet import count
 from scaudit_fleet.store.vectors import VectorCache
 from scaudit_fleet.tasks.context import Context
+from scaudit_fleet.tasks.keeping import kept
 from scaudit_fleet.text import normalise
 
 if TYPE_CHECKING:
@@ -18,6 +20,9 @@ if TYPE_CHECKING:
 # Near enough for English and for Japanese in UTF-8.
 _BYTES_PER_TOKEN = 4.5
 _SPECIAL_TOKENS = 2
+_USUAL_CACHE_BYTES = 2 << 30
+# An encoder that is rated to make vectors faster than this outruns Redis, and would swamp it.
+_MOST_CACHED_BYTES_PER_SECOND = 64e6
 
 
 @dataclass(frozen=True)
@@ -35,8 +40,6 @@ class Embedded:
 @dataclass(frozen=True)
 class Fetched:
     vectors: "TokenVectors"
-    entries: list[bytes]
-    """Their stored form."""
     encoded: Array
     """Which texts the cache did not have."""
 
@@ -50,25 +53,45 @@ def estimated_tokens(sizes: Array) -> Array:
     return np.ceil(sizes / _BYTES_PER_TOKEN) + _SPECIAL_TOKENS
 
 
+def pooled_vectors(context: Context, stage: str) -> Array:
+    """Those of all the stage's units, in half precision."""
+    return kept(
+        "pooled", (context.status.tag, stage), lambda: context.output(stage, Embedded).pooled
+    )
+
+
 def fetch_vectors(context: Context, encoder: "Encoder", keys: Array) -> Fetched:
-    """Fresh vectors pass through their stored form too, so a warm cache changes no score."""
+    """Fresh vectors are rounded as stored ones are, so the cache changes no score."""
+    texts = [normalise(text) for text in context.work.texts(keys)]
+    if size := _cache_size(context.settings, encoder):
+        signature, seconds = (
+            f"{encoder.signature}|{encoder.runs_on}",
+            context.settings.cache_seconds,
+        )
+        cache = VectorCache(context.job.redis, signature, size=size, seconds=seconds)
+        fetched = _through_cache(cache, encoder, texts)
+    else:
+        fetched = Fetched(encoder.encode_texts(texts).rounded(), np.ones(len(texts), dtype=bool))
+    count(context.job.redis, "cache:hit", int((~fetched.encoded).sum()))
+    count(context.job.redis, "cache:miss", int(fetched.encoded.sum()))
+    return fetched
+
+
+def _cache_size(settings: Settings, encoder: "Encoder") -> int:
+    if settings.cache_size is not None:
+        return settings.cache_size
+    outruns_redis = encoder.tokens_per_second * encoder.width > _MOST_CACHED_BYTES_PER_SECOND
+    return 0 if outruns_redis else _USUAL_CACHE_BYTES
+
+
+def _through_cache(cache: VectorCache, encoder: "Encoder", texts: list[str]) -> Fetched:
     from scaudit_fleet.metrics.encoder import TokenVectors
 
-    texts = [normalise(text) for text in context.work.texts(keys)]
-    cache = VectorCache(
-        context.job.redis,
-        f"{encoder.signature}|{encoder.runs_on}",
-        size=context.settings.cache_size,
-        seconds=context.settings.cache_seconds,
-    )
     cached = cache.get(texts)
     missing = [text for text, entry in zip(texts, cached, strict=True) if entry is None]
-    fresh = encoder.encode(encoder.tokenise(missing)).packed()
+    fresh = encoder.encode_texts(missing).packed() if missing else []
     cache.put(missing, fresh)
-    count(context.job.redis, "cache:hit", len(texts) - len(missing))
-    count(context.job.redis, "cache:miss", len(missing))
-
     unused = iter(fresh)
     entries = [next(unused) if entry is None else entry for entry in cached]
     vectors = TokenVectors.unpacked(entries, encoder.width, encoder.device)
-    return Fetched(vectors, entries, np.array([entry is None for entry in cached], dtype=bool))
+    return Fetched(vectors, np.array([entry is None for entry in cached], dtype=bool))

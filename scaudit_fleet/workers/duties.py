@@ -21,6 +21,8 @@ from scaudit_fleet.tasks.stages.load import worker_encoder
 from scaudit_fleet.version import __version__
 
 _MODEL_REPORT_SECONDS = 20
+# oneDNN and torch each keep 1,024 kernels, one for each shape, at up to a megabyte apiece.
+_KERNEL_CACHES, _KERNELS_KEPT = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"), 96
 
 logger = logging.getLogger(__name__)
 
@@ -70,6 +72,8 @@ def assign_duties(app: Celery, address: RedisAddress, settings: Settings) -> Non
     def on_child_start(**_: object) -> None:
         # In a thread, since Celery kills a child that is slow to report.
         if "gpu" in queues():
+            for variable in _KERNEL_CACHES:
+                os.environ.setdefault(variable, str(_KERNELS_KEPT))
             threading.Thread(target=report_model, daemon=True).start()
 
     signals.worker_ready.connect(on_ready, weak=False)

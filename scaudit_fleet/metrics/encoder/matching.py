@@ -98,7 +98,15 @@ def _match(
     # In strips, so that two very long texts never need their whole similarity matrix.
     for strip in torch.split(longer, max(64, device.batch_cells // shorter_weights.numel()), dim=1):
         similarity = torch.bmm(strip, shorter.transpose(1, 2))
-        best_of_longer.append(similarity.amax(dim=2))
-        best_of_shorter = torch.maximum(best_of_shorter, similarity.amax(dim=1))
+        best_of_longer.append(_best(similarity, 2))
+        best_of_shorter = torch.maximum(best_of_shorter, _best(similarity, 1))
     sides = ((torch.cat(best_of_longer, 1), longer_weights), (best_of_shorter, shorter_weights))
     return torch.stack([(best * weight).sum(1) / weight.sum(1) for best, weight in sides], dim=1)
+
+
+def _best(similarity: Tensor, dim: int) -> Tensor:
+    if similarity.dtype != torch.bfloat16:
+        return similarity.amax(dim)
+    # Positive floats are ordered as their bits are, and a CPU compares integers four times as
+    # fast. A negative best becomes 0, which can only send a pair on to be scored exactly.
+    return similarity.view(torch.int16).amax(dim).clamp_(min=0).view(torch.bfloat16)

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from scaudit_fleet.arrays import Array, offsets_of, run_starts
+from scaudit_fleet.arrays import Array, budget_slices, offsets_of, run_starts
 from scaudit_fleet.errors import FleetError, InputError, ModelError
 from scaudit_fleet.metrics.encoder.device import select_device
 from scaudit_fleet.metrics.encoder.matching import match_pairs
@@ -36,6 +36,9 @@ _PROBES = (
 )
 # Half of the promised 0.002, since the probes are a sample.
 _PROBE_TOLERANCE = 0.001
+
+# Just under one batch of an accelerator.
+_CHARACTERS_PER_PART = 250_000
 
 _loading = threading.Lock()
 
@@ -83,7 +86,7 @@ class Encoder:
 
     def _probe_scores(self) -> Array:
         pairs = np.array(list(combinations(range(len(_PROBES)), 2)))
-        return match_pairs(self.encode(self.tokenise(_PROBES)), pairs, self.device)
+        return match_pairs(self.encode_texts(_PROBES), pairs, self.device)
 
     @property
     def signature(self) -> str:
@@ -105,6 +108,13 @@ class Encoder:
 
     def tokenise(self, texts: Sequence[str]) -> list[Array]:
         return self._cutter.tokenise(texts)
+
+    def encode_texts(self, texts: Sequence[str]) -> TokenVectors:
+        """Each part is encoded while the next is tokenised, so a card need not wait for a CPU."""
+        parts = budget_slices(list(map(len, texts)), _CHARACTERS_PER_PART)
+        with ThreadPoolExecutor(1) as background:
+            tokenised = background.map(self.tokenise, [texts[part] for part in parts] or [[]])
+            return TokenVectors.followed_by(*map(self.encode, tokenised))
 
     def encode(self, texts: Sequence[Array]) -> TokenVectors:
         """Encode tokenised texts. Padding depends on a window alone, never on its batch."""

@@ -1,7 +1,7 @@
 """Token vectors of many texts, and their compact stored form."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -32,13 +32,14 @@ class TokenVectors:
         vectors = self.vectors[torch.from_numpy(rows).to(self.vectors.device)]
         return TokenVectors(vectors, self.weights[rows], self.lengths[texts])
 
-    def followed_by(self, other: "TokenVectors") -> "TokenVectors":
-        if not len(self.lengths):
-            return other
+    def followed_by(self, *others: "TokenVectors") -> "TokenVectors":
+        parts = [each for each in (self, *others) if len(each.lengths)] or [self]
+        if len(parts) == 1:
+            return parts[0]
         return TokenVectors(
-            torch.cat([self.vectors, other.vectors]),
-            np.concatenate([self.weights, other.weights]),
-            np.concatenate([self.lengths, other.lengths]),
+            torch.cat([each.vectors for each in parts]),
+            np.concatenate([each.weights for each in parts]),
+            np.concatenate([each.lengths for each in parts]),
         )
 
     def pooled(self) -> Array:
@@ -53,10 +54,18 @@ class TokenVectors:
         )
         return functional.normalize(sums, dim=1).cpu().numpy()
 
+    def _codes(self) -> Tensor:
+        peaks = self.vectors.abs().amax(dim=1, keepdim=True)
+        codes: Tensor = (self.vectors * (127 / peaks)).round_()
+        return codes
+
+    def rounded(self) -> "TokenVectors":
+        """What `packed` and then `unpacked` would give, without leaving the device."""
+        return replace(self, vectors=_to_unit_length(self._codes()))
+
     def packed(self) -> list[bytes]:
         """Each text at a byte a number. A token's row ends in 1, or in 0 if it is special."""
-        peaks = self.vectors.abs().amax(dim=1, keepdim=True)
-        codes = (self.vectors * (127 / peaks)).round_().to(torch.int8)
+        codes = self._codes().to(torch.int8)
         is_content = torch.from_numpy(self.weights > 0).to(codes.device, torch.int8)
         rows = torch.cat([codes, is_content[:, None]], dim=1).cpu().numpy()
         return [rows[start:stop].tobytes() for start, stop in pairwise(self.offsets)]
@@ -64,7 +73,10 @@ class TokenVectors:
     @classmethod
     def unpacked(cls, texts: Sequence[bytes], width: int, device: Device) -> "TokenVectors":
         rows = np.frombuffer(bytearray().join(texts), np.int8).reshape(-1, width + 1)
-        vectors = device.tensor(rows)[:, :width].float()
-        vectors /= torch.linalg.vector_norm(vectors, dim=1, keepdim=True)
+        vectors = _to_unit_length(device.tensor(rows)[:, :width].float())
         lengths = np.array([len(text) // (width + 1) for text in texts], np.int64)
         return cls(vectors, rows[:, width].astype(np.float32), lengths)
+
+
+def _to_unit_length(rows: Tensor) -> Tensor:
+    return rows.div_(torch.linalg.vector_norm(rows, dim=1, keepdim=True))

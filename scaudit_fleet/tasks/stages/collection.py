@@ -61,6 +61,6 @@ def plan_archive(context: Context) -> list[Newcomers]:
 
 def archive(context: Context, unit: Newcomers) -> Archived:
     fetched = fetch_vectors(context, job_encoder(context), unit.text_keys)
-    rows = zip(unit.labels.tolist(), fetched.entries, strict=True)
+    rows = zip(unit.labels.tolist(), fetched.vectors.packed(), strict=True)
     collection_of(context).write(context.job.id, "vectors", rows)
     return Archived(fetched.tokens_encoded)

@@ -22,7 +22,7 @@ from scaudit_fleet.tasks.collection import check_compatible, collection_of
 from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.tasks.stages.load import job_encoder, model_of
 from scaudit_fleet.tasks.stages.prepare import DOSSIER, Prepared
-from scaudit_fleet.tasks.vectors import Embedded, Texts, estimated_tokens, fetch_vectors
+from scaudit_fleet.tasks.vectors import Texts, estimated_tokens, fetch_vectors, pooled_vectors
 from scaudit_fleet.text import DIGEST_BYTES, digest
 from scaudit_fleet.version import __version__
 
@@ -152,8 +152,8 @@ def _add_recall(
     encoder = job_encoder(context)
     responses = fetch_vectors(context, encoder, text_keys)
     if context.rounds("references"):
-        numbers = context.work.load("searchable", Searchable).numbers
-        pooled = context.output("references", Embedded).pooled.astype(np.float32)
+        numbers = context.shared("searchable", Searchable).numbers
+        pooled = pooled_vectors(context, "references").astype(np.float32)
         for each, nearest in zip(
             dossiers, nearest_references(responses.vectors, pooled), strict=True
         ):

@@ -8,6 +8,7 @@ from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import ModelError
 from scaudit_fleet.profiles import threshold_for
 from scaudit_fleet.tasks.context import Context
+from scaudit_fleet.tasks.keeping import kept
 
 if TYPE_CHECKING:
     from scaudit_fleet.metrics.encoder import Encoder
@@ -48,7 +49,7 @@ def run(context: Context, unit: Everything) -> Model:
 
 
 def model_of(context: Context) -> Model:
-    return context.output("load", Model)
+    return kept("model", context.status.tag, lambda: context.output("load", Model))
 
 
 def job_encoder(context: Context) -> "Encoder":

@@ -115,4 +115,4 @@ def _templates(prepared: Prepared, tokens: TokenRows, head_items: Array) -> Arra
 
 
 def heads_of(context: Context) -> Heads:
-    return context.work.load("heads", Heads)
+    return context.shared("heads", Heads)

@@ -20,6 +20,7 @@ from scaudit_fleet.tasks.catalogue import (
     references_of,
 )
 from scaudit_fleet.tasks.context import Context
+from scaudit_fleet.tasks.keeping import kept
 from scaudit_fleet.text import digest, normalise
 
 DOSSIER = TypeAdapter(Dossier)
@@ -27,9 +28,6 @@ DOSSIER = TypeAdapter(Dossier)
 _UNIT_BYTES = 2_000_000
 # What a text costs however short it is, in bytes' worth of time.
 _TEXT_COST = 100
-
-# A process keeps the last job's index, which for many references takes longer than a unit.
-_last_index: dict[bytes, ReferenceIndex] = {}
 
 
 @dataclass(frozen=True)
@@ -104,9 +102,9 @@ def _shared_index(context: Context) -> ReferenceIndex | None:
     references = references_of(context)
     if not references.shared:
         return None
-    key = references.keys[: references.shared].tobytes()
-    if key not in _last_index:
-        _last_index.clear()
-        texts = read_references(context, range(references.shared))
-        _last_index[key] = ReferenceIndex(list(texts.values()))
-    return _last_index[key]
+    numbers = range(references.shared)
+    return kept(
+        "reference index",
+        references.keys[: references.shared].tobytes(),
+        lambda: ReferenceIndex(list(read_references(context, numbers).values())),
+    )

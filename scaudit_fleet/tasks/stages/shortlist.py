@@ -9,14 +9,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from scaudit_fleet.arrays import Array, budget_slices, joined
-from scaudit_fleet.clustering.shortlist import cosine_floor, shortlist
+from scaudit_fleet.clustering.cells import Cells
+from scaudit_fleet.clustering.shortlist import cosine_floor, needs_cells, search_costs, shortlist
 from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.tasks.stages.load import model_of
 from scaudit_fleet.tasks.stages.precluster import heads_of
 from scaudit_fleet.tasks.standings import Shortlisted, free_heads, new_representatives
-from scaudit_fleet.tasks.vectors import Embedded
+from scaudit_fleet.tasks.vectors import pooled_vectors
 
-_UNIT_COSINES = 200_000_000
+_UNIT_COSINES = 50_000_000
+# Each unit's input lists all the targets.
+_MOST_UNITS = 128
 
 
 @dataclass(frozen=True)
@@ -32,14 +35,18 @@ def plan(context: Context) -> list[Search]:
     if context.rounds("shortlist"):
         queries = joined(context.outputs("shortlist", Shortlisted, slice(1))).crowded
         targets = new_representatives(context)
-    costs = np.bincount(partitions[targets], minlength=partitions.max(initial=0) + 1)[
-        partitions[queries]
-    ]
-    return [Search(queries[part], targets) for part in budget_slices(costs, _UNIT_COSINES)]
+    elif needs_cells(partitions[targets]):
+        context.work.save({"cells": Cells.around(pooled_vectors(context, "embed"))})
+    if not len(queries):
+        return []
+    rivals = np.bincount(partitions[targets], minlength=partitions.max() + 1)[partitions[queries]]
+    costs = search_costs(rivals, heads_of(context).unknown)
+    parts = budget_slices(costs, max(_UNIT_COSINES, costs.sum() / _MOST_UNITS))
+    return [Search(queries[part], targets) for part in parts]
 
 
 def run(context: Context, unit: Search) -> Shortlisted:
-    pooled = context.output("embed", Embedded).pooled.astype(np.float32)
-    floor = cosine_floor(model_of(context).threshold)
-    partitions = heads_of(context).partitions
-    return Shortlisted(*shortlist(pooled, partitions, unit.queries, unit.targets, floor))
+    partitions, floor = heads_of(context).partitions, cosine_floor(model_of(context).threshold)
+    cells = context.shared("cells", Cells) if needs_cells(partitions[unit.targets]) else None
+    pooled = pooled_vectors(context, "embed")
+    return Shortlisted(*shortlist(pooled, partitions, unit.queries, unit.targets, floor, cells))
