@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scaudit_fleet.arrays import Array
-from scaudit_fleet.config import Settings
 from scaudit_fleet.store.fleet import count
 from scaudit_fleet.store.vectors import VectorCache
 from scaudit_fleet.tasks.context import Context
@@ -63,12 +62,7 @@ def pooled_vectors(context: Context, stage: str) -> Array:
 def fetch_vectors(context: Context, encoder: "Encoder", keys: Array) -> Fetched:
     """Fresh vectors are rounded as stored ones are, so the cache changes no score."""
     texts = [normalise(text) for text in context.work.texts(keys)]
-    if size := _cache_size(context.settings, encoder):
-        signature, seconds = (
-            f"{encoder.signature}|{encoder.runs_on}",
-            context.settings.cache_seconds,
-        )
-        cache = VectorCache(context.job.redis, signature, size=size, seconds=seconds)
+    if (cache := cache_of(context, encoder)) is not None:
         fetched = _through_cache(cache, encoder, texts)
     else:
         fetched = Fetched(encoder.encode_texts(texts).rounded(), np.ones(len(texts), dtype=bool))
@@ -77,11 +71,16 @@ def fetch_vectors(context: Context, encoder: "Encoder", keys: Array) -> Fetched:
     return fetched
 
 
-def _cache_size(settings: Settings, encoder: "Encoder") -> int:
-    if settings.cache_size is not None:
-        return settings.cache_size
+def cache_of(context: Context, encoder: "Encoder", shelf: str = "") -> VectorCache | None:
+    """Token vectors are on the shelf with no name. All shelves share one budget."""
+    size, seconds = context.settings.cache_size, context.settings.cache_seconds
     outruns_redis = encoder.tokens_per_second * encoder.width > _MOST_CACHED_BYTES_PER_SECOND
-    return 0 if outruns_redis else _USUAL_CACHE_BYTES
+    if size == 0 or (size is None and outruns_redis):
+        return None
+    signature = f"{encoder.signature}|{encoder.runs_on}{shelf}"
+    return VectorCache(
+        context.job.redis, signature, size=size or _USUAL_CACHE_BYTES, seconds=seconds
+    )
 
 
 def _through_cache(cache: VectorCache, encoder: "Encoder", texts: list[str]) -> Fetched:

@@ -6,24 +6,31 @@ python -m scripts.benchmarks DATA_FOLDER [NAME ...]
 import argparse
 from pathlib import Path
 
-from scripts.benchmarks import clusters, encoder, jobs, leaks, metrics, scale, startup
+from scripts.benchmarks import clusters, encoder, jobs, leaks, metrics, scale, startup, workers
 from scripts.benchmarks.measuring import hardware
 
 BENCHMARKS = {
     "job": jobs.cold_job_2k,
+    "job20k": jobs.cold_job_20k,
+    "overhead": jobs.overhead_of_the_fleet,
+    "warm": scale.warm_fleet,
+    "references": leaks.cost_of_references,
     "bertscore": metrics.bertscore_speed,
     "encoder": encoder.encoder_on_this_device,
+    "avx2": encoder.encoder_without_bf16,
     "bleu": metrics.bleu_speed,
+    "join": metrics.bleu_join,
+    "growth": scale.ten_times_the_texts,
+    "million": scale.a_million,
+    "workers": workers.two_workers,
+    "simulation": workers.simulated_cards,
+    "index": scale.many_references,
+    "screen": scale.screening,
+    "startup": startup.small_waits,
+    "report": startup.opening_the_report,
     "ari": clusters.agreement_with_labels,
     "exhaustive": clusters.agreement_with_all_pairs,
     "leaks": leaks.verdict_quality,
-    "references": leaks.cost_of_references,
-    "index": scale.many_references,
-    "screen": scale.screening,
-    "warm": scale.warm_fleet,
-    "startup": startup.small_waits,
-    "report": startup.opening_the_report,
-    "million": scale.a_million,
 }
 
 
@@ -32,11 +39,11 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
     arguments = parser.parse_args()
-    chosen = [BENCHMARKS[name] for name in arguments.names or BENCHMARKS]
-    print(f"{hardware()}\n\n| Work | Ours | Beside | Outcome |\n|---|---|---|---|")
-    for benchmark in chosen:
+    chosen = {name: BENCHMARKS[name] for name in arguments.names or BENCHMARKS}
+    print(f"{hardware()}\n\n| Name | Work | Ours | Beside | Outcome |\n|---|---|---|---|---|")
+    for name, benchmark in chosen.items():
         for row in benchmark(arguments.data):
-            print("|", " | ".join(row), "|", flush=True)
+            print(f"| `{name}` |", " | ".join(row), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -89,11 +89,10 @@ def exhaustive_representatives(texts: list[str], weights: np.ndarray) -> np.ndar
     """The fleet's rule and priority order, applied to the F1 of every pair."""
     import torch
 
-    from scaudit_fleet.metrics.encoder import TokenVectors, load_encoder
+    from scaudit_fleet.metrics.encoder import load_encoder
 
     encoder, threshold = load_encoder(DEFAULT_MODEL), profile_of(DEFAULT_MODEL).threshold
-    stored = encoder.encode(encoder.tokenise(texts)).packed()
-    encoded = TokenVectors.unpacked(stored, encoder.width, encoder.device)
+    encoded = encoder.encode_texts(texts).rounded()
     owners = torch.from_numpy(np.repeat(np.arange(len(texts)), encoded.lengths))
     vectors, precision = encoded.vectors.cpu(), np.empty((len(texts), len(texts)))
     for text, (start, stop) in enumerate(itertools.pairwise(encoded.offsets)):

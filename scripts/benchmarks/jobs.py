@@ -3,24 +3,21 @@
 import sys
 from pathlib import Path
 
-from scaudit_fleet.model_files import download_model
+from scaudit_fleet import Fleet
 from scaudit_fleet.profiles import DEFAULT_MODEL
-from scripts.benchmarks.measuring import Rows, run_watched, take_turns
+from scripts.benchmarks.direct import run_directly
+from scripts.benchmarks.measuring import Rows, load, run_watched, take_turns
 
 
-def cold_job(data: Path, name: str, turns: int, model: str = DEFAULT_MODEL) -> Rows:
+def cold_job(data: Path, name: str, model: str = DEFAULT_MODEL) -> Rows:
     source = str(data / f"{name}.jsonl.gz")
-    peer = [
-        str(Path(__file__).with_name("peer_job.py")),
-        source,
-        str(download_model(model)),
-    ]
+    peer = [str(Path(__file__).with_name("peer_job.py")), source, model]
     (ours, theirs), peaks = take_turns(
         lambda: run_watched(
             [sys.executable, "-m", "scaudit_fleet", "run", source, "--json", "--model", model]
         ),
         lambda: run_watched([sys.executable, *peer]),
-        turns=turns,
+        turns=1,
     )
     yield (
         f"Cold job, {name}",
@@ -31,4 +28,27 @@ def cold_job(data: Path, name: str, turns: int, model: str = DEFAULT_MODEL) -> R
 
 
 def cold_job_2k(data: Path) -> Rows:
-    return cold_job(data, "responses_2k", turns=1)
+    return cold_job(data, "responses_2k")
+
+
+def cold_job_20k(data: Path) -> Rows:
+    return cold_job(data, "responses_20k")
+
+
+def overhead_of_the_fleet(data: Path) -> Rows:
+    rows = load(data, "responses_20k")
+    run_directly(["Load", "the model."])
+    with Fleet.local() as fleet:
+        fleet.submit(["Load", "the model."]).wait()
+        (ours, direct), (queued, called) = take_turns(
+            lambda: fleet.submit(rows).summary().stats, lambda: run_directly(rows), turns=1
+        )
+    print(f"Seconds by stage: {queued.seconds} and {called.seconds}", file=sys.stderr)
+    if queued.clusters != called.clusters:
+        raise RuntimeError(f"{queued.clusters} clusters, and {called.clusters} without the fleet")
+    yield (
+        "responses_20k on a running fleet",
+        f"{ours:.0f} s",
+        f"the stages in one process, with no Celery or Redis: {direct:.0f} s",
+        f"{ours / direct - 1:+.0%}",
+    )

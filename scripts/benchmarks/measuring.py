@@ -16,7 +16,8 @@ import psutil
 
 from scaudit_fleet.cores import usable_cores
 
-Rows = Iterator[tuple[str, str, str, str]]
+Row = tuple[str, str, str, str]
+Rows = Iterator[Row]
 
 
 def hardware() -> str:

@@ -5,9 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from scaudit_fleet.clustering.near_copies import NearCopies, join_near_copies
 from scaudit_fleet.metrics import bertscore, bleu_scores, corpus_bleu
+from scaudit_fleet.metrics.tokenisers import TOKENISERS
 from scaudit_fleet.model_files import download_model
 from scaudit_fleet.profiles import DEFAULT_MODEL, profile_of
+from scaudit_fleet.text import normalise
 from scripts.benchmarks.measuring import Rows, load, take_turns
 
 
@@ -77,3 +80,20 @@ def bleu_speed(data: Path) -> Rows:
         )
     if abs(ours - expected) > 1e-9:
         raise RuntimeError(f"BLEU is {ours}, and sacrebleu's is {expected}")
+
+
+def bleu_join(data: Path) -> Rows:
+    texts = [row["text"] for row in load(data, "responses_20k")]
+
+    def join() -> NearCopies:
+        distinct = dict.fromkeys(map(normalise, texts))
+        return join_near_copies(TOKENISERS["auto"](distinct), np.zeros(len(distinct), int))
+
+    (seconds,), (joined,) = take_turns(join)
+    followers = (joined.heads != np.arange(len(joined.heads))).sum()
+    yield (
+        "BLEU join of responses_20k, tokenising included",
+        f"{seconds:.2f} s",
+        "",
+        f"{followers:,} near-copies from {joined.pairs_scored:,} pairs",
+    )

@@ -56,6 +56,25 @@ def warm_fleet(data: Path) -> Rows:
     )
 
 
+def ten_times_the_texts(data: Path) -> Rows:
+    rows = sorted(load(data, "responses_20k"), key=lambda row: row["group"])
+    pieces = (piece for row in rows for piece in re.findall(r"(?:\S+ ){7}\S+", row["text"]))
+    texts, seconds = list(dict.fromkeys(pieces)), []
+    for count in (20_000, 200_000):
+        with Fleet.local() as fleet:
+            fleet.submit(["Load", "the model."]).wait()
+            started = time.perf_counter()
+            stats = fleet.submit(texts[:count]).result().stats
+            seconds.append(time.perf_counter() - started)
+        print(f"Seconds by stage: {stats.seconds}", file=sys.stderr)
+    yield (
+        f"{stats.responses:,} distinct texts of eight words",
+        f"{seconds[1]:.0f} s",
+        f"the first 20,000: {seconds[0]:.1f} s",
+        f"{seconds[1] / seconds[0]:.1f} times as long",
+    )
+
+
 def many_references(data: Path) -> Rows:
     from scaudit_fleet.leaks.lexical import lexical_evidence
     from scaudit_fleet.leaks.references import Reference, ReferenceIndex

@@ -12,6 +12,7 @@ from torch.nn import functional
 from scaudit_fleet.metrics.encoder.attention import attend
 from scaudit_fleet.metrics.encoder.device import Device
 from scaudit_fleet.metrics.encoder.windows import first_position
+from scaudit_fleet.metrics.encoder.word_table import word_table
 from scaudit_fleet.model_files import ModelFiles
 
 
@@ -88,10 +89,9 @@ class PackedBert:
         )
 
     def __init__(self, files: ModelFiles, layer: int, device: Device, dtype: torch.dtype) -> None:
-        weights = {
-            _current_name(name): tensor
-            for name, tensor in load_file(files.folder / "model.safetensors").items()
-        }
+        stored = load_file(path := files.folder / "model.safetensors")
+        stored_names = {_current_name(name): name for name in stored}
+        weights = {name: stored[old] for name, old in stored_names.items()}
 
         def linear(*names: str, gelu: bool = False) -> Callable[[Tensor], Tensor]:
             weight = torch.cat([weights[f"{name}.weight"] for name in names])
@@ -99,7 +99,8 @@ class PackedBert:
             return device.linear(weight, bias, dtype, gelu=gelu)
 
         def full(name: str) -> Tensor:
-            return weights[name].to(device.place, torch.float32)
+            # A copy, or the whole file would stay mapped.
+            return weights[name].to(device.place, torch.float32, copy=True)
 
         def norm(name: str) -> Callable[[Tensor], Tensor]:
             scale, shift = full(f"{name}.LayerNorm.weight"), full(f"{name}.LayerNorm.bias")
@@ -119,8 +120,8 @@ class PackedBert:
 
         self._dtype = dtype
         self._heads = files.config["num_attention_heads"]
-        # On the CPU this stays a mapped file, and only the rows that are used get read.
-        self._words = full("embeddings.word_embeddings.weight")
+        words = stored_names["embeddings.word_embeddings.weight"]
+        self._words = word_table(path, words, stored[words], device)
         self._positions = (
             full("embeddings.position_embeddings.weight")[first_position(files) :]
             + full("embeddings.token_type_embeddings.weight")[0]
@@ -129,8 +130,9 @@ class PackedBert:
         self._blocks = [block(f"encoder.layer.{index}") for index in range(layer)]
 
     def __call__(self, stacks: list[Stack]) -> Tensor:
-        embedded = (self._words[each.ids] + self._positions[: each.ids.shape[1]] for each in stacks)
-        hidden = self._embedding_norm(torch.cat([each.flatten(0, 1) for each in embedded]))
+        words = self._words(torch.cat([each.ids.flatten() for each in stacks]))
+        places = [self._positions[: each.ids.shape[1]].repeat(len(each.ids), 1) for each in stacks]
+        hidden = self._embedding_norm(words.add_(torch.cat(places)))
         for block in self._blocks:
             context = self._attend(block.query_key_value(hidden.to(self._dtype)), stacks)
             hidden = block.attention_norm(hidden.add_(block.attention_output(context)))

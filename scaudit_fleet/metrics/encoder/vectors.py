@@ -55,7 +55,7 @@ class TokenVectors:
         return functional.normalize(sums, dim=1).cpu().numpy()
 
     def _codes(self) -> Tensor:
-        peaks = self.vectors.abs().amax(dim=1, keepdim=True)
+        peaks = torch.maximum(self.vectors.amax(1, True), -self.vectors.amin(1, True))
         codes: Tensor = (self.vectors * (127 / peaks)).round_()
         return codes
 

@@ -1,6 +1,7 @@
 """score (gpu): BERTScore F1 of the shortlisted pairs."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.tasks.stages.load import job_encoder, model_of
 from scaudit_fleet.tasks.stages.precluster import heads_of
 from scaudit_fleet.tasks.standings import Scored, Shortlisted, scored_pairs
-from scaudit_fleet.tasks.vectors import Embedded, fetch_vectors
+from scaudit_fleet.tasks.vectors import Embedded, cache_of, fetch_vectors
 
 # Encoding one token takes about as long as this many cells of a similarity matrix.
 _CELLS_PER_TOKEN = 15_000
@@ -46,7 +47,15 @@ def plan(context: Context) -> list[Pairs]:
 def run(context: Context, unit: Pairs) -> Scored:
     from scaudit_fleet.metrics.encoder import find_matches
 
-    encoder = job_encoder(context)
+    encoder, threshold = job_encoder(context), model_of(context).threshold
+    # A job that is run again plans the very same units.
+    cache = cache_of(context, encoder, f"|f1:{threshold}")
+    name = sha256(unit.text_keys.tobytes() + unit.pairs.tobytes()).hexdigest()
+    if cache is not None and (earlier := cache.get([name])[0]):
+        return Scored(unit.heads[unit.pairs], np.frombuffer(earlier), np.zeros(1, np.int64))
+
     fetched = fetch_vectors(context, encoder, unit.text_keys)
-    f1 = find_matches(fetched.vectors, unit.pairs, encoder.device, model_of(context).threshold)
+    f1 = find_matches(fetched.vectors, unit.pairs, encoder.device, threshold)
+    if cache is not None:
+        cache.put([name], [f1.tobytes()])
     return Scored(unit.heads[unit.pairs], f1, fetched.tokens_encoded.sum(keepdims=True))

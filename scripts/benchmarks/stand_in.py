@@ -1,0 +1,73 @@
+"""The workers' app with an encoder that only sleeps: `celery --app scripts.benchmarks.stand_in`.
+
+It takes a card's time, and its stored vectors have the real size. They mean nothing: a text's
+checksum picks its topic, and so its neighbours.
+"""
+
+import os
+import sys
+import time
+import zlib
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+import numpy as np
+
+from scaudit_fleet.tasks.vectors import estimated_tokens
+from scaudit_fleet.workers.celery import app as app
+
+# Half of what an H100 gave with six layers, since the default model has twelve.
+TOKENS_PER_SECOND = 1.2e6
+_CELLS_PER_SECOND = 15_000 * TOKENS_PER_SECOND
+_WIDTH = 384
+
+_draw = np.random.default_rng(0)
+_TOPICS = _draw.standard_normal((int(os.environ["STAND_IN_TOPICS"]), _WIDTH), np.float32)
+_ACCENTS = _draw.standard_normal((1009, _WIDTH), np.float32) * 0.6
+
+
+@dataclass(frozen=True)
+class TokenVectors:
+    checksums: np.ndarray
+    lengths: np.ndarray
+
+    def rounded(self) -> "TokenVectors":
+        return self
+
+    def pooled(self) -> np.ndarray:
+        rows = _TOPICS[self.checksums % len(_TOPICS)] + _ACCENTS[self.checksums % len(_ACCENTS)]
+        return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+    def packed(self) -> list[bytes]:
+        rows = zip(self.checksums.tolist(), self.lengths.tolist(), strict=True)
+        return [each.to_bytes(4).ljust(length * (_WIDTH + 1)) for each, length in rows]
+
+    @classmethod
+    def unpacked(cls, texts: list[bytes], *_: object) -> "TokenVectors":
+        checksums = [int.from_bytes(each[:4]) for each in texts]
+        return cls(np.array(checksums), np.array(list(map(len, texts))) // (_WIDTH + 1))
+
+
+def encode_texts(texts: list[str]) -> TokenVectors:
+    lengths = estimated_tokens(np.array(list(map(len, texts)))).astype(int)
+    time.sleep(lengths.sum() / TOKENS_PER_SECOND)
+    return TokenVectors(np.array([zlib.crc32(text.encode()) for text in texts]), lengths)
+
+
+def find_matches(texts: TokenVectors, pairs: np.ndarray, *_: object) -> np.ndarray:
+    time.sleep(texts.lengths[pairs].prod(axis=1).sum() / _CELLS_PER_SECOND)
+    return 0.6 + np.bitwise_xor(*texts.checksums[pairs].T) % 1013 / 6000
+
+
+_ENCODER = SimpleNamespace(
+    files=SimpleNamespace(revision="stand-in"),
+    signature="stand-in",
+    runs_on="simulated",
+    device=None,
+    width=_WIDTH,
+    tokens_per_second=5e12 / (12 * 12 * _WIDTH**2),  # As the default model is rated on CUDA.
+    encode_texts=encode_texts,
+)
+sys.modules["scaudit_fleet.metrics.encoder"] = SimpleNamespace(
+    TokenVectors=TokenVectors, find_matches=find_matches, load_encoder=lambda *_, **__: _ENCODER
+)
