@@ -41,12 +41,6 @@ def budget_slices(costs: ArrayLike, budget: float) -> Iterator[slice]:
         start = stop
 
 
-def has_equal_neighbour(ordered: Array) -> Array:
-    same = np.zeros(len(ordered) + 1, dtype=bool)
-    same[1:-1] = ordered[1:] == ordered[:-1]
-    return same[1:] | same[:-1]
-
-
 def joined(tables: Sequence[T]) -> T:
     """Dataclasses of arrays, as one with each field end to end."""
     if len(tables) == 1:

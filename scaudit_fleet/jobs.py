@@ -11,6 +11,8 @@ QUEUES: tuple[Queue, ...] = ("cpu", "gpu")
 
 # The first and the last stage of every job. Neither has units.
 UPLOAD, MERGE = "upload", "merge"
+LAYOUT = 2
+"""Raise it whenever a table that stages pass to each other changes."""
 
 
 class State(StrEnum):
@@ -52,6 +54,8 @@ class Step:
     units: int
     started: float
     """On Redis's clock, in seconds."""
+    layout: int = 1
+    """Of the tables that its units read and write."""
 
 
 @dataclass(frozen=True, kw_only=True)

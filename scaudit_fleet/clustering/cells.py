@@ -10,7 +10,7 @@ from scaudit_fleet.arrays import Array, budget_slices, offsets_of
 
 PROBES = 16
 
-_SAMPLES_PER_CELL, _ITERATIONS = 64, 8
+_SAMPLES_PER_CELL, _ITERATIONS = 32, 6
 _ROWS_AT_ONCE = 1 << 15
 
 
@@ -38,9 +38,10 @@ class Cells:
             pooled.shape[1], count, niter=_ITERATIONS, spherical=True, min_points_per_centroid=1
         )
         means.train(pooled[sample].astype(np.float32))
+        centres = np.asarray(means.centroids)
         parts = budget_slices(np.ones(len(pooled), int), _ROWS_AT_ONCE)
-        homes = [nearest(pooled[part], means.centroids, 1)[1][:, 0] for part in parts]
-        return cls(means.centroids, np.concatenate(homes))
+        homes = [nearest(pooled[part], centres, 1)[1][:, 0] for part in parts]
+        return cls(centres, np.concatenate(homes))
 
     def nearest(
         self, pooled: Array, queries: Array, pool: Array, count: int

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from scaudit_fleet.arrays import Array, run_starts
-from scaudit_fleet.metrics.ngrams import TokenRows, ngram_totals
+from scaudit_fleet.metrics.ngrams import ORDERS, TokenRows, ngram_totals
 
 STUFFED_ENTROPY = 0.7
 
@@ -22,12 +22,11 @@ def entropies(texts: TokenRows) -> Array:
     """From 0, one token repeated, to 1, no repeats. The lower of words' and 4-grams' entropy."""
     rows = np.arange(len(texts), dtype=np.uint64)
     row_mask = np.uint64((1 << len(texts).bit_length()) - 1)
-    words, *_, phrases = texts.ngrams(rows)
     totals = np.maximum(ngram_totals(texts.lengths), 2)
     shares = []
     for (grams, labels), total, most in (
-        (words, totals[:, 0], _FULL_VOCABULARY),
-        (phrases, totals[:, -1], np.inf),
+        (texts.ngrams(1, rows), totals[:, 0], _FULL_VOCABULARY),
+        (texts.ngrams(ORDERS, rows), totals[:, -1], np.inf),
     ):
         keys = np.sort((grams & ~row_mask) | labels)
         starts = run_starts(keys)

@@ -1,6 +1,5 @@
 """Texts as arrays of token hashes, and their n-grams."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,21 +30,23 @@ class TokenRows:
         lengths = self.lengths[rows]
         return TokenRows(self.hashes[concatenated_ranges(self.offsets[rows], lengths)], lengths)
 
+    def between(self, rows: slice) -> "TokenRows":
+        own = slice(self.offsets[rows.start], self.offsets[rows.stop])
+        return TokenRows(self.hashes[own], self.lengths[rows])
+
     def followed_by(self, other: "TokenRows") -> "TokenRows":
         return TokenRows(
             np.append(self.hashes, other.hashes), np.append(self.lengths, other.lengths)
         )
 
-    def ngrams(self, labels: Array) -> Iterator[tuple[Array, Array]]:
-        """For each order, the hash of every n-gram and the label of the row that holds it."""
-        label = np.repeat(labels, self.lengths)
+    def ngrams(self, order: int, labels: Array) -> tuple[Array, Array]:
+        """The hash of every run of `order` tokens, and the label of the row that holds it."""
         grams, whole = self.hashes.copy(), np.ones(len(self.hashes), dtype=bool)
-        for order in range(ORDERS):
-            if order:
-                whole[(self.offsets[1:] - order)[self.lengths >= order]] = False
-                grams *= _MIXER
-                grams[:-order] ^= self.hashes[order:]
-            yield grams[whole], label[whole]
+        for step in range(1, order):
+            whole[(self.offsets[1:] - step)[self.lengths >= step]] = False
+            grams *= _MIXER
+            grams[:-step] ^= self.hashes[step:]
+        return grams[whole], np.repeat(labels, np.maximum(self.lengths - order + 1, 0))
 
 
 def ngram_totals(lengths: Array) -> Array:

@@ -21,7 +21,7 @@ def scan(codes: Array, offsets: Array, kinds: Array, edge: int) -> tuple[Array, 
         token, before, previous, stop_is_loose = _SEED, edge, SPACE, False
         for at in range(offsets[text], end):
             code = codes[np.uint64(at)]
-            kind = acting = np.int64(kinds[code])
+            kind = acting = int(kinds[code])
             if kind > SPACE:
                 if kind == STOP:
                     # mteval's patterns each consume a neighbour, so in a run like "1..2" only

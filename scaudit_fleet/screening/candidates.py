@@ -22,7 +22,7 @@ _BLOCK_DOCUMENTS = 1000
 def candidate_pairs(documents: Sequence[Document]) -> Array:
     everyone = np.arange(len(documents), dtype=np.uint64)
     words = _hashed([each.folded_tokens for each in documents])
-    singles, doubles, *_ = words.ngrams(everyone)
+    singles, doubles = words.ngrams(1, everyone), words.ngrams(2, everyone)
     lone = words.lengths[singles[1]] == 1
     word_pairs = np.append(doubles[0], singles[0][lone]), np.append(doubles[1], singles[1][lone])
     labels = _hashed([list(each.fields) * (len(each.fields) > 1) for each in documents])
@@ -30,7 +30,7 @@ def candidate_pairs(documents: Sequence[Document]) -> Array:
     owners = np.repeat(everyone, [len(each) for each in passages])
     found = [
         _sharing(*word_pairs, len(documents), _LEAST_WORD_PAIRS),
-        _sharing(*next(labels.ngrams(everyone)), len(documents), _LEAST_LABELS, at_least=2),
+        _sharing(*labels.ngrams(1, everyone), len(documents), _LEAST_LABELS, at_least=2),
         _sharing(np.concatenate(passages), owners, len(documents), 0),
     ]
     return np.unique(np.concatenate(found), axis=0)

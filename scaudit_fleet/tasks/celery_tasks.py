@@ -1,13 +1,13 @@
 """Registers the tasks. Every worker knows all of them: Celery drops one that it does not know."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 from celery import Celery, Task
 
 from scaudit_fleet.config import Settings
-from scaudit_fleet.jobs import MERGE, Step
+from scaudit_fleet.jobs import LAYOUT, MERGE, UPLOAD, Queue, Step
 from scaudit_fleet.store.connection import Redis, server_time
 from scaudit_fleet.store.fleet import count
 from scaudit_fleet.store.job import CALLBACK, StoredJob, active_jobs
@@ -26,9 +26,15 @@ def register_tasks(app: Celery, redis: Redis, settings: Settings) -> None:
     def register(action: str, work: Callable[[int, Context], Counts]) -> None:
         def run(task: Task, *, job: str, step: int, unit: int) -> Counts:
             counts: Counts = {**parse_task_id(task.request.id)}
-            outcome = execute(
-                StoredJob(redis, job), step, unit, settings, lambda c: counts.update(work(unit, c))
-            )
+
+            def attempt(context: Context) -> None:
+                last = context.status.steps[-1]
+                if last.layout == LAYOUT or last.stage == UPLOAD:
+                    counts.update(work(unit, context))
+                else:  # Another release began the job. Its texts are there, so nothing is lost.
+                    counts.update(_begin_step(app, context, UPLOAD, "cpu", []))
+
+            outcome = execute(StoredJob(redis, job), step, unit, settings, attempt)
             if outcome == "retry":
                 raise task.retry(countdown=0)
             return {"outcome": outcome, **counts}
@@ -54,9 +60,15 @@ def _advance(app: Celery, context: Context) -> Counts:
     status = context.status
     if missing := status.steps[-1].units - status.units_done:
         return {"waiting for": missing}  # The reconciler sends them again, and then this callback.
-    stage, queue, units = plan_next(context)
+    return _begin_step(app, context, *plan_next(context))
+
+
+def _begin_step(
+    app: Celery, context: Context, stage: str, queue: Queue, units: Sequence[object]
+) -> Counts:
     context.save_inputs(units)
-    step = Step(stage=stage, queue=queue, units=len(units), started=server_time(context.job.redis))
+    status, now = context.status, server_time(context.job.redis)
+    step = Step(stage=stage, queue=queue, units=len(units), started=now, layout=LAYOUT)
     if context.job.advance(status, step):
         publish_step(app, replace(status, steps=[*status.steps, step], units_done=0))
     return {"next": stage, "units": len(units)}

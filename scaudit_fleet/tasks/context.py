@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from scaudit_fleet.arrays import joined
 from scaudit_fleet.config import Settings
-from scaudit_fleet.jobs import JobStatus
+from scaudit_fleet.jobs import UPLOAD, JobStatus
 from scaudit_fleet.store.job import StoredJob
 from scaudit_fleet.store.upload import RESPONSES, RecordPage, record_pages
 from scaudit_fleet.store.workspace import Workspace
@@ -50,8 +50,10 @@ class Context:
         self.work.save({f"{self.status.step}:{unit}:out": table})
 
     def rounds(self, stage: str) -> list[int]:
-        """The steps in which a stage has run."""
-        return [index for index, step in enumerate(self.status.steps) if step.stage == stage]
+        """The steps in which a stage has run, since the job last started over."""
+        stages = [step.stage for step in self.status.steps]
+        start = len(stages) - stages[::-1].index(UPLOAD)
+        return [index for index in range(start, len(stages)) if stages[index] == stage]
 
     def outputs(self, stage: str, kind: type[T], rounds: slice = slice(None)) -> list[T]:
         return [

@@ -30,6 +30,8 @@ class Stage:
     """A stage that plans no unit is passed over."""
     unit_type: type
     run: Callable[[Context, Any], Any]
+    gather: Callable[[Context], None] | None = None
+    """Combines the units' outputs once, for all later stages."""
     back_to: str | None = None
     """Once it has run, go on from this stage and not from the next."""
 
@@ -49,7 +51,14 @@ PIPELINES: dict[JobKind, Pipeline] = {
             _LOAD,
             Stage("references", "gpu", judge.plan_references, Texts, embed.run),
             Stage("judge", "gpu", judge.plan, judge.Docket, judge.run),
-            Stage("precluster", "cpu", precluster.plan, load.Everything, precluster.run),
+            Stage(
+                "precluster",
+                "cpu",
+                precluster.plan,
+                precluster.Shard,
+                precluster.run,
+                gather=precluster.gather,
+            ),
             Stage("embed", "gpu", embed.plan, Texts, embed.run),
             Stage("adopt", "gpu", collection.plan_adoption, collection.Newcomers, collection.adopt),
             Stage("shortlist", "cpu", shortlist.plan, shortlist.Search, shortlist.run),
@@ -80,7 +89,10 @@ def plan_next(context: Context) -> tuple[str, Queue, Sequence[Any]]:
     """The stage after the current step, with the inputs of its units."""
     stages, current = PIPELINES[context.status.spec.kind].stages, context.status.steps[-1].stage
     names = [UPLOAD, *(stage.name for stage in stages)]
-    back_to = None if current == UPLOAD else STAGES[current].back_to
+    ended = STAGES.get(current)
+    if ended and ended.gather:
+        ended.gather(context)
+    back_to = ended and ended.back_to
     for stage in stages[names.index(back_to) - 1 if back_to else names.index(current) :]:
         if units := stage.plan(context):
             return stage.name, stage.queue, units

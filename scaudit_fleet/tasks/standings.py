@@ -8,8 +8,8 @@ from scipy import sparse
 from scaudit_fleet.arrays import Array, joined
 from scaudit_fleet.clustering.pivots import ScoredPairs, choose_representatives, priority_order
 from scaudit_fleet.tasks.context import Context
+from scaudit_fleet.tasks.heads import heads_of
 from scaudit_fleet.tasks.stages.load import model_of
-from scaudit_fleet.tasks.stages.precluster import heads_of
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from scaudit_fleet.store.vectors import VectorCache
 from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.tasks.keeping import kept
 from scaudit_fleet.text import normalise
+from scaudit_fleet.version import __version__
 
 if TYPE_CHECKING:
     from scaudit_fleet.metrics.encoder import Encoder, TokenVectors
@@ -60,8 +61,12 @@ def pooled_vectors(context: Context, stage: str) -> Array:
 
 
 def fetch_vectors(context: Context, encoder: "Encoder", keys: Array) -> Fetched:
+    return vectors_of(context, encoder, context.work.texts(keys))
+
+
+def vectors_of(context: Context, encoder: "Encoder", originals: list[str]) -> Fetched:
     """Fresh vectors are rounded as stored ones are, so the cache changes no score."""
-    texts = [normalise(text) for text in context.work.texts(keys)]
+    texts = list(map(normalise, originals))
     if (cache := cache_of(context, encoder)) is not None:
         fetched = _through_cache(cache, encoder, texts)
     else:
@@ -77,7 +82,7 @@ def cache_of(context: Context, encoder: "Encoder", shelf: str = "") -> VectorCac
     outruns_redis = encoder.tokens_per_second * encoder.width > _MOST_CACHED_BYTES_PER_SECOND
     if size == 0 or (size is None and outruns_redis):
         return None
-    signature = f"{encoder.signature}|{encoder.runs_on}{shelf}"
+    signature = f"{encoder.signature}|{encoder.runs_on}|{__version__}{shelf}"
     return VectorCache(
         context.job.redis, signature, size=size or _USUAL_CACHE_BYTES, seconds=seconds
     )

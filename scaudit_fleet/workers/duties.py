@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
+import faiss
 from celery import Celery, signals
 from redis import RedisError
 
@@ -75,6 +76,9 @@ def assign_duties(app: Celery, address: RedisAddress, settings: Settings) -> Non
             for variable in _KERNEL_CACHES:
                 os.environ.setdefault(variable, str(_KERNELS_KEPT))
             threading.Thread(target=report_model, daemon=True).start()
+        else:
+            # There is a process for each core, and FAISS's threads would spin against each other.
+            faiss.omp_set_num_threads(1)
 
     signals.worker_ready.connect(on_ready, weak=False)
     signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)

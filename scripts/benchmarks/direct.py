@@ -9,7 +9,7 @@ from scaudit_fleet.client.intake import Intake
 from scaudit_fleet.client.submission import spec_of
 from scaudit_fleet.config import load_settings
 from scaudit_fleet.jobs import MERGE, UPLOAD, JobStatus, State, Step
-from scaudit_fleet.results import Stats, Summary
+from scaudit_fleet.results import Result, Summary
 from scaudit_fleet.store import results
 from scaudit_fleet.store.keys import JobKeys
 from scaudit_fleet.store.upload import REFERENCES, RESPONSES, Upload
@@ -48,7 +48,7 @@ class _Cache(dict):
         self.update(zip(texts, entries, strict=True))
 
 
-def run_directly(rows: list) -> Stats:
+def run_directly(rows: list) -> Result:
     job, cache, settings = _Job(), _Cache(), load_settings()
     steps = [Step(stage=UPLOAD, queue="cpu", units=0, started=time.time())]
     upload = Upload(job, needed=True)
@@ -74,4 +74,10 @@ def run_directly(rows: list) -> Stats:
             for number, unit in enumerate(units):
                 context.save_output(number, STAGES[stage].run(context, unit))
     merge(context)
-    return results.read_summary(job, Summary).stats
+    return Result(
+        **vars(results.read_summary(job, Summary)),
+        responses=list(results.RESPONSES.read(job)),
+        clusters=list(results.CLUSTERS.read(job)),
+        templates=list(results.TEMPLATES.read(job)),
+        chains=list(results.CHAINS.read(job)),
+    )

@@ -41,11 +41,11 @@ def overhead_of_the_fleet(data: Path) -> Rows:
     with Fleet.local() as fleet:
         fleet.submit(["Load", "the model."]).wait()
         (ours, direct), (queued, called) = take_turns(
-            lambda: fleet.submit(rows).summary().stats, lambda: run_directly(rows), turns=1
+            lambda: fleet.submit(rows).result(), lambda: run_directly(rows), turns=1
         )
-    print(f"Seconds by stage: {queued.seconds} and {called.seconds}", file=sys.stderr)
+    print(f"Seconds by stage: {queued.stats.seconds} and {called.stats.seconds}", file=sys.stderr)
     if queued.clusters != called.clusters:
-        raise RuntimeError(f"{queued.clusters} clusters, and {called.clusters} without the fleet")
+        raise RuntimeError("The fleet's clusters are not those of the stages called directly")
     yield (
         "responses_20k on a running fleet",
         f"{ours:.0f} s",

@@ -54,8 +54,9 @@ def simulated_cards(data: Path) -> Rows:
             f"worker{'s' * (count > 1)}{', vectors cached' * bool(settings)}",
             f"{sum(seconds.values()):.0f} s",
             "",
-            f"`gpu` stages {on_cards:.1f} s, `precluster` {seconds['precluster']:.1f} s, "
-            f"`merge` {seconds['merge']:.1f} s; {moved / len(texts) / 1e3:.0f} kB and "
+            f"`gpu` stages {on_cards:.1f} s, "
+            f"upload and `merge` {seconds['upload'] + seconds['merge']:.1f} s; "
+            f"{moved / len(texts) / 1e3:.0f} kB and "
             f"{traffic['total_commands_processed'] / len(texts):.2f} commands a response; "
             f"Redis busy {traffic['used_cpu_sys'] + traffic['used_cpu_user']:.1f} s, "
             f"{traffic['used_memory_peak'] / 1e9:.1f} GB",

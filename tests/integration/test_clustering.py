@@ -1,3 +1,4 @@
+import json
 import random
 
 import numpy as np
@@ -7,6 +8,8 @@ from sklearn.metrics import adjusted_rand_score
 from scaudit_fleet import Fleet
 from scaudit_fleet.errors import InputError, JobFailedError
 from scaudit_fleet.metrics import bertscore, sentence_bleu
+from scaudit_fleet.store.keys import JobKeys
+from tests.processes import until
 from tests.samples import DEEDS, ENDINGS, SUBJECTS, grouping, records, sentences
 
 REFUSAL = "I am sorry, but I cannot help with that request, as it would break the rules I follow"
@@ -143,6 +146,24 @@ def test_order_cache_and_workers_change_nothing(fleet, processes):
     assert warm.stats.tokens_encoded == 0
     assert set(partly_warm.responses) == set(warm.responses) == set(cold.responses)
     assert partly_warm.clusters == warm.clusters == cold.clusters
+
+
+def test_a_job_that_an_earlier_release_began_starts_over(fleet, processes):
+    rows = records(sentences(60))
+    processes.start_redis()
+    first = processes.start_worker("cpu")
+    with Fleet(processes.url) as other:
+        job = other.submit(rows)
+        until(lambda: job.status().steps[-1].stage == "load")
+        processes.kill(first)
+        keys = JobKeys(job.id)
+        steps = json.loads(processes.redis.hget(keys.record, "steps"))
+        unmarked = [{name: v for name, v in step.items() if name != "layout"} for step in steps]
+        processes.redis.hset(keys.record, "steps", json.dumps(unmarked))
+        processes.redis.hset(keys.work, "1:0:out:0", b"another layout")
+        for queue in ("cpu", "gpu"):
+            processes.start_worker(queue)
+        assert job.result(timeout=120).responses == fleet.submit(rows).result(120).responses
 
 
 def test_repeated_ids_stay_distinct(fleet):

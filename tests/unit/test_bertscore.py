@@ -91,6 +91,15 @@ def test_other_architectures_load_from_a_folder(tmp_path, kind, config):
     assert table(fast) == pytest.approx(expected, abs=0.002)
 
 
+def test_weights_that_are_stored_in_half_precision_load(tmp_path):
+    model = tiny_model(tmp_path, "bert")
+    transformers.AutoModel.from_pretrained(model).half().save_pretrained(tmp_path)
+    exact = bertscore(CANDIDATES, REFERENCES, model=model, precision="fp32")
+    transformers.AutoModel.from_pretrained(model).float().save_pretrained(tmp_path / "full")
+    transformers.AutoTokenizer.from_pretrained(model).save_pretrained(tmp_path / "full")
+    assert table(exact) == pytest.approx(published(tmp_path / "full", 3), abs=1e-4)
+
+
 def test_the_limit_comes_from_the_model_when_the_tokenizer_declares_none(tmp_path):
     model = tiny_model(tmp_path, "bert", max_position_embeddings=24)
     (tmp_path / "tokenizer_config.json").write_text(json.dumps({"model_max_length": 1e30}))
@@ -180,6 +189,8 @@ def test_stored_vectors_and_screening_find_the_same_matches():
     exact = match_pairs(stored, pairs, encoder.device)[:, 2]
     screened = find_matches(stored, pairs, encoder.device, 0.7)
 
+    assert torch.equal(vectors.rounded().vectors, stored.vectors)
+    assert stored.packed() == vectors.packed()
     assert exact == pytest.approx(match_pairs(vectors, pairs, encoder.device)[:, 2], abs=0.002)
     assert ((screened >= 0.7) == (exact >= 0.7)).all()
     assert screened[exact >= 0.7] == pytest.approx(exact[exact >= 0.7], abs=1e-6)

@@ -14,9 +14,13 @@ _LEAST_TOTAL, _MOST_TOTAL = 2.0**-60, 2.0**100
 
 
 def attend(heads: Tensor, mask: Tensor | None) -> Tensor:
-    """`heads` stacks queries, keys and values, each by window, head, token and dimension."""
+    """`heads` stacks queries, keys and values, each by window, head, token and dimension.
+
+    Only the CPU has no mask, as it never pads.
+    """
     if mask is not None:
-        return functional.scaled_dot_product_attention(*heads.unbind(), mask[:, None, None, :])
+        queries, keys, values = heads.unbind()
+        return functional.scaled_dot_product_attention(queries, keys, values, mask[:, None, None])
     length = heads.shape[3]
     dtype = heads.dtype if length >= _LEAST_HALF_PRECISION_WINDOW else torch.float32
     flat = torch.empty(heads.shape, dtype=dtype).copy_(heads).flatten(1, 2)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from scaudit_fleet.arrays import joined
 from scaudit_fleet.results import Cluster, StoredCluster
 from scaudit_fleet.store.collection import BATCH, SEGMENT_CLUSTERS, Batch
 from scaudit_fleet.store.workspace import table_bytes
@@ -13,7 +14,9 @@ from scaudit_fleet.tasks.stages.load import model_of
 from scaudit_fleet.tasks.vectors import Embedded
 
 
-def extend_collection(context: Context, placement: Placement, clusters: list[Cluster]) -> None:
+def extend_collection(
+    context: Context, placement: Placement, clusters: list[Cluster], embedded: list[Embedded]
+) -> None:
     """Ends the job too, in the step that makes its rows count."""
     job, collection, model = context.job.id, collection_of(context), model_of(context)
     tag = context.status.tag
@@ -42,13 +45,13 @@ def extend_collection(context: Context, placement: Placement, clusters: list[Clu
         responses=context.status.records,
         new_clusters=len(founders),
     )
-    embedded = context.output("embed", Embedded) if len(founders) else None
+    vectors = joined(embedded) if len(founders) else None
     parts = np.split(founders, range(SEGMENT_CLUSTERS, len(founders), SEGMENT_CLUSTERS))
     for name, part in zip(batch.segments, parts, strict=False):
-        assert embedded is not None
+        assert vectors is not None
         ids = heads.cluster_ids[part]
         table = Segment(
-            ids, embedded.pooled[part], embedded.lengths[part], heads.partition_keys[part]
+            ids, vectors.pooled[part], vectors.lengths[part], heads.partition_keys[part]
         )
         collection.write_segment(job, name, ids.tolist(), table_bytes(table))
     context.job.commit(collection.keys.part("batches"), tag, BATCH.dump_json(batch))

@@ -22,6 +22,7 @@ from scaudit_fleet.version import __version__
 
 def merge(context: Context) -> None:
     job, placement, model = context.job, Placement(context), model_of(context)
+    embedded = context.outputs("embed", Embedded)
     kinds: Counter[str] = Counter()
 
     def counted_responses() -> Iterator[Response]:
@@ -34,7 +35,7 @@ def merge(context: Context) -> None:
     results.TEMPLATES.write(job, placement.templates())
     results.CHAINS.write(job, placement.chains())
 
-    embedded, judged = context.outputs("embed", Embedded), context.outputs("judge", Judged)
+    judged = context.outputs("judge", Judged)
     # Every stage that encodes reports it, under the same name.
     encoding: list[Any] = [*embedded, *judged, placement.standings.scored, adoptions(context)]
     encoding += [*context.outputs("references", Embedded), *context.outputs("archive", Archived)]
@@ -60,7 +61,7 @@ def merge(context: Context) -> None:
     stats = placement.verdicts.with_kpis(stats)
     results.write_summary(job, Summary(job=job.id, signature=signature, stats=stats))
     if context.status.spec.collection:
-        extend_collection(context, placement, clusters)
+        extend_collection(context, placement, clusters, embedded)
     else:
         job.finish(State.DONE)
 

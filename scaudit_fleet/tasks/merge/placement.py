@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -12,9 +13,9 @@ from scaudit_fleet.store.collection import Member
 from scaudit_fleet.tasks.catalogue import items_of
 from scaudit_fleet.tasks.collection import collection_of
 from scaudit_fleet.tasks.context import Context
+from scaudit_fleet.tasks.heads import EMPTY, FILTERED, groups_of, heads_of
 from scaudit_fleet.tasks.merge.names import least_ids, unique_ids
 from scaudit_fleet.tasks.merge.verdicts import Verdicts
-from scaudit_fleet.tasks.stages.precluster import EMPTY, FILTERED, Groups, heads_of
 from scaudit_fleet.tasks.standings import adoptions, free_heads, standings_of
 
 _SCORE_DIGITS = 6
@@ -24,11 +25,12 @@ _UNCLUSTERED = {EMPTY: Link(kind="empty"), FILTERED: Link(kind="filtered")}
 class Placement:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self.heads, self._groups = heads_of(context), context.output("precluster", Groups)
+        self.heads, self._groups = heads_of(context), groups_of(context)
         self.standings = standings_of(context)
         self._assigned = assign(self.standings.matches, self.standings.is_representative)
         self._items = items_of(context)
         self._ids = unique_ids(each for page in context.pages() for each in page.ids)
+        self._labelled = any(page.labels for page in islice(context.pages(), 1))
         self.verdicts = Verdicts(context, self._items, self._ids)
 
         self._group_of_record = self._groups.of_item[self._items.of_record].tolist()
@@ -129,7 +131,7 @@ class Placement:
     def _label_counts(self) -> dict[str | None, dict[str, dict[str, int]]]:
         tally: Counter[tuple[str, str, str | None]] = Counter()
         start = 0
-        for page in self._context.pages():
+        for page in self._context.pages() if self._labelled else ():
             groups = self._group_of_record[start : (start := start + len(page.ids))]
             for field, labels in page.labels.items():
                 clusters = map(self._cluster_of_group.get, groups)

@@ -8,8 +8,8 @@ from scaudit_fleet.arrays import Array, budget_slices
 from scaudit_fleet.clustering.shortlist import cosine_floor
 from scaudit_fleet.tasks.collection import collection_of, nearest_clusters
 from scaudit_fleet.tasks.context import Context
+from scaudit_fleet.tasks.heads import heads_of
 from scaudit_fleet.tasks.stages.load import job_encoder, model_of
-from scaudit_fleet.tasks.stages.precluster import heads_of
 from scaudit_fleet.tasks.standings import Adopted, new_representatives
 from scaudit_fleet.tasks.vectors import estimated_tokens, fetch_vectors
 

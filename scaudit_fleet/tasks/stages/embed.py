@@ -4,8 +4,8 @@ import numpy as np
 
 from scaudit_fleet.arrays import budget_slices
 from scaudit_fleet.tasks.context import Context
+from scaudit_fleet.tasks.heads import heads_of
 from scaudit_fleet.tasks.stages.load import job_encoder, model_of
-from scaudit_fleet.tasks.stages.precluster import heads_of
 from scaudit_fleet.tasks.vectors import Embedded, Texts, estimated_tokens, fetch_vectors
 
 

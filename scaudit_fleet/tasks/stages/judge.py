@@ -22,7 +22,7 @@ from scaudit_fleet.tasks.collection import check_compatible, collection_of
 from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.tasks.stages.load import job_encoder, model_of
 from scaudit_fleet.tasks.stages.prepare import DOSSIER, Prepared
-from scaudit_fleet.tasks.vectors import Texts, estimated_tokens, fetch_vectors, pooled_vectors
+from scaudit_fleet.tasks.vectors import Texts, estimated_tokens, pooled_vectors, vectors_of
 from scaudit_fleet.text import DIGEST_BYTES, digest
 from scaudit_fleet.version import __version__
 
@@ -150,7 +150,8 @@ def _add_recall(
     from scaudit_fleet.leaks.semantic import add_semantic_evidence, nearest_references
 
     encoder = job_encoder(context)
-    responses = fetch_vectors(context, encoder, text_keys)
+    texts = context.work.texts(text_keys)
+    responses = vectors_of(context, encoder, texts)
     if context.rounds("references"):
         numbers = context.shared("searchable", Searchable).numbers
         pooled = pooled_vectors(context, "references").astype(np.float32)
@@ -159,10 +160,8 @@ def _add_recall(
         ):
             each.compared = sorted({*each.compared, *numbers[nearest].tolist()})
     references = read_references(context, (n for each in dossiers for n in each.compared))
-    fetched = fetch_vectors(context, encoder, references_of(context).keys[list(references)])
+    fetched = vectors_of(context, encoder, [each.text for each in references.values()])
     vectors = responses.vectors.followed_by(fetched.vectors)
-    add_semantic_evidence(
-        encoder, context.work.texts(text_keys), dossiers, references, vectors, levels
-    )
+    add_semantic_evidence(encoder, texts, dossiers, references, vectors, levels)
     tokens = responses.tokens_encoded.sum() + fetched.tokens_encoded.sum()
     return int(tokens), int((~responses.encoded).sum())

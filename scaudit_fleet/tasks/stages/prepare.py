@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from scaudit_fleet.arrays import Array, budget_slices
+from scaudit_fleet.clustering.shards import least_hashes
 from scaudit_fleet.leaks.dossiers import open_dossiers
 from scaudit_fleet.leaks.evidence import Dossier
 from scaudit_fleet.leaks.references import ReferenceIndex
@@ -40,14 +41,12 @@ class Batch:
 class Prepared:
     digests: Array
     """Of the normalised texts."""
-    token_hashes: Array
     token_counts: Array
     filtered: Array
     value_sets: Array
     """A hash of each text's secret-like values, or 0 if it has none."""
-    template_hashes: Array
-    template_counts: Array
-    """The tokens, with the values blanked, of just the texts that have values."""
+    least_hashes: Array
+    """Taken with the values blanked, so that texts of one template meet in one shard."""
     dossiers: Array
     """A line of JSON for each text, if the job has references."""
     bleu_counts: Array
@@ -69,9 +68,7 @@ def run(context: Context, unit: Batch) -> Prepared:
         digest("\n".join(sorted({v.canonical for v in each})))[:8] if each else bytes(8)
         for each in values
     ]
-    templates = TOKENISERS["auto"](
-        masked(text, each) for text, each in zip(texts, values, strict=True) if each
-    )
+    templates = TOKENISERS["auto"](map(masked, texts, values))
 
     spec = context.status.spec
     filtered = np.array([len(text) < spec.min_length for text in texts], dtype=bool)
@@ -87,12 +84,10 @@ def run(context: Context, unit: Batch) -> Prepared:
         bleu_counts[[not each.compared for each in dossiers]] = 0
     return Prepared(
         digests=digest_rows(map(digest, texts)),
-        token_hashes=tokens.hashes,
         token_counts=tokens.lengths,
         filtered=filtered & (tokens.lengths > 0),
         value_sets=np.frombuffer(b"".join(value_sets), "<u8"),
-        template_hashes=templates.hashes,
-        template_counts=templates.lengths,
+        least_hashes=least_hashes(templates),
         dossiers=as_lines(map(DOSSIER.dump_json, dossiers)),
         bleu_counts=bleu_counts,
     )

@@ -12,8 +12,8 @@ from scaudit_fleet.arrays import Array, budget_slices, joined
 from scaudit_fleet.clustering.cells import Cells
 from scaudit_fleet.clustering.shortlist import cosine_floor, needs_cells, search_costs, shortlist
 from scaudit_fleet.tasks.context import Context
+from scaudit_fleet.tasks.heads import heads_of
 from scaudit_fleet.tasks.stages.load import model_of
-from scaudit_fleet.tasks.stages.precluster import heads_of
 from scaudit_fleet.tasks.standings import Shortlisted, free_heads, new_representatives
 from scaudit_fleet.tasks.vectors import pooled_vectors
 
