@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -14,7 +14,7 @@ from scaudit_fleet.arrays import Array, budget_slices, offsets_of, run_starts
 from scaudit_fleet.errors import FleetError, InputError, ModelError
 from scaudit_fleet.metrics.encoder.device import select_device
 from scaudit_fleet.metrics.encoder.matching import match_pairs
-from scaudit_fleet.metrics.encoder.networks import Stack, load_network
+from scaudit_fleet.metrics.encoder.networks import Network, Stack, load_network
 from scaudit_fleet.metrics.encoder.vectors import TokenVectors
 from scaudit_fleet.metrics.encoder.windows import WindowCutter, length_limit
 from scaudit_fleet.model_files import locate_model
@@ -36,6 +36,8 @@ _PROBES = (
 )
 # Half of the promised 0.002, since the probes are a sample.
 _PROBE_TOLERANCE = 0.001
+# In bfloat16 a window of a word or two, special tokens included, can miss the promise by itself.
+_LONGEST_FULL_PRECISION_WINDOW = 8
 
 # Just under one batch of an accelerator.
 _CHARACTERS_PER_PART = 250_000
@@ -65,8 +67,15 @@ class Encoder:
             cutter = background.submit(WindowCutter, files, self.window)
             self._use(_DTYPES.get(precision, self.device.fastest_dtype))
             self._cutter = cutter.result()
+        self._full_precision_up_to = 0
         if precision == "auto" and not profile.calibrated:
             self._keep_half_precision_if_close()
+        if self.precision == "bf16":
+            self._full_precision_up_to = _LONGEST_FULL_PRECISION_WINDOW
+
+    @cached_property
+    def _full_network(self) -> Network:
+        return load_network(self.files, self.layer, self.device, torch.float32)
 
     def _use(self, dtype: torch.dtype) -> None:
         self.precision = next(name for name, each in _DTYPES.items() if each == dtype)
@@ -122,6 +131,7 @@ class Encoder:
         starts = offsets_of(windows.lengths)
         step = device.length_step
         padded = np.minimum(-(-windows.lengths // step) * step, self._limit)
+        is_tiny = padded <= self._full_precision_up_to
         vectors = torch.empty((len(windows.ids), self.width), device=device.place)
 
         def encode_batch(batch: Array) -> None:
@@ -140,7 +150,8 @@ class Encoder:
                 real.append(mask.ravel())
             kept = device.tensor(np.flatnonzero(np.concatenate(real)))
             targets = device.tensor(np.concatenate(rows))
-            hidden = self._network(stacks).index_select(0, kept)
+            network = self._full_network if is_tiny[batch[0]] else self._network
+            hidden = network(stacks).index_select(0, kept)
             vectors.index_copy_(0, targets, functional.normalize(hidden.float(), dim=1))
 
         # Equal batches, a whole number for each lane, so that no core waits for the last one.
@@ -148,6 +159,7 @@ class Encoder:
         spent = offsets_of(padded[longest_first])
         count = -(-spent[-1] // (device.batch_tokens * device.lanes)) * device.lanes
         cuts = run_starts(spent[:-1] * count // max(spent[-1], 1))
+        cuts = np.union1d(cuts, run_starts(is_tiny[longest_first]))
         device.run(encode_batch, np.split(longest_first, cuts)[1:])
         return TokenVectors(vectors, windows.is_content.astype(np.float32), windows.text_lengths)
 
