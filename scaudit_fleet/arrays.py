@@ -41,6 +41,11 @@ def budget_slices(costs: ArrayLike, budget: float) -> Iterator[slice]:
         start = stop
 
 
+def row_mask(rows: int) -> np.uint64:
+    """The low bits of a hash that give way to a row's number, so that one sort orders by both."""
+    return np.uint64((1 << rows.bit_length()) - 1)
+
+
 def joined(tables: Sequence[T]) -> T:
     """Dataclasses of arrays, as one with each field end to end."""
     if len(tables) == 1:

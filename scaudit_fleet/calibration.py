@@ -15,7 +15,7 @@ from scaudit_fleet.clustering.pivots import (
     choose_representatives,
     priority_order,
 )
-from scaudit_fleet.clustering.shortlist import shortlist, unseen_pairs
+from scaudit_fleet.clustering.shortlist import nearest_pairs
 from scaudit_fleet.errors import InputError
 from scaudit_fleet.text import normalise
 
@@ -78,9 +78,8 @@ def curve_of_groups(encoder: "Encoder", texts: Sequence[str], groups: Sequence[s
     tokens = encoder.tokenise(distinct.tolist())
     if sum(map(len, tokens)) > MAX_TOKENS:
         raise InputError(f"Calibration takes at most {MAX_TOKENS:,} tokens a file. Use a sample.")
-    vectors, everyone = encoder.encode(tokens), np.arange(len(distinct))
-    pairs, _ = shortlist(vectors.pooled(), np.zeros_like(everyone), everyone, everyone, -1)
-    pairs = unseen_pairs(pairs, pairs[:0])
+    vectors = encoder.encode(tokens)
+    pairs = nearest_pairs(vectors.pooled(), floor=-1)
     scored = ScoredPairs(pairs, match_pairs(vectors, pairs, encoder.device)[:, 2])
 
     right, joined = [], []

@@ -6,7 +6,7 @@ class FleetError(Exception):
 
 
 class InputError(FleetError, ValueError):
-    """The input or a setting is wrong, and nothing was enqueued."""
+    """The input or a setting is wrong."""
 
 
 class ModelError(FleetError):
@@ -30,4 +30,4 @@ class JobCancelledError(JobFailedError):
 
 
 class JobTimeoutError(FleetError, TimeoutError):
-    """The wait ran out. The job itself goes on."""
+    """The wait ran out. A job whose handle the caller holds goes on."""

@@ -1,4 +1,4 @@
-"""Rows a page at a time, for output that need not fit in memory."""
+"""Turns rows into JSON a page at a time, for output that need not fit in memory."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache

@@ -54,6 +54,7 @@ class Chaos:
         self.server = self.processes.start_redis("--appendonly", "yes")
 
     def delete_chords(self, _: str) -> None:
+        # DEL refuses an empty list, so it gets a key that never exists.
         self.processes.redis.delete("none", *self.processes.redis.keys("celery-taskset-meta-*"))
 
     def lose_messages(self, queue: str) -> None:

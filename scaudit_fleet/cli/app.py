@@ -12,13 +12,12 @@ import typer
 
 from scaudit_fleet.cli import collections, jobs, operate
 from scaudit_fleet.cli.calibrate import calibrate
+from scaudit_fleet.cli.exits import BAD_INPUT, FAILED
 from scaudit_fleet.cli.run import run
 from scaudit_fleet.cli.screen import screen
 from scaudit_fleet.errors import FleetError, InputError
 from scaudit_fleet.text import printable
 from scaudit_fleet.version import __version__
-
-BAD_INPUT, FAILED = 2, 3
 
 # Typer's own tracebacks would show local variables, and so texts.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)

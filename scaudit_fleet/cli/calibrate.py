@@ -1,23 +1,19 @@
 """`scaudit-fleet calibrate`: the threshold for a model, from the user's own labels."""
 
 import json
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from scaudit_fleet.cli import options
-from scaudit_fleet.errors import InputError
-from scaudit_fleet.inputs import Reader
-from scaudit_fleet.inputs.fields import RESPONSE_NAMES, Fields
+from scaudit_fleet.cli.printing import show_rows
+from scaudit_fleet.inputs.labels import LabelledGroups, LabelledPairs, read_labels
 
 if TYPE_CHECKING:
     from scaudit_fleet.calibration import Curve
     from scaudit_fleet.config import Settings
 
-_PAIR_FIELDS = (("a", "b"), ("text1", "text2"), ("text_a", "text_b"), ("sentence1", "sentence2"))
-_TRUTHS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 _SHOWN_STEPS = (-10, -6, -4, -2, -1, 0, 1, 2, 4, 6, 10)
 
 
@@ -39,7 +35,9 @@ def calibrate(
 
     settings = load_settings(model=model, device=device)
     reader = options.reader(text_field, encoding)
-    curve = Curve.mean([_curve_of(path, reader, group_field, settings) for path in inputs])
+    curve = Curve.mean(
+        [_curve_of(read_labels(reader, path, group_field), settings) for path in inputs]
+    )
     columns = {
         "threshold": THRESHOLDS,
         "precision": curve.precision,
@@ -55,49 +53,18 @@ def calibrate(
     if as_json:
         print(json.dumps({"format": 1, "model": settings.worker_model, **best, "around": around}))
     else:
-        options.show_rows(around, list(columns), as_json=False)
+        show_rows(around, list(columns), as_json=False)
         print(f"\nWith {settings.worker_model}, use --threshold {best['threshold']}")
 
 
-def _curve_of(path: Path, reader: Reader, group_field: str, settings: "Settings") -> "Curve":
+def _curve_of(labels: LabelledPairs | LabelledGroups, settings: "Settings") -> "Curve":
     from scaudit_fleet.calibration import curve_of_groups, curve_of_pairs
     from scaudit_fleet.metrics import bertscore
 
-    fields = Fields(RESPONSE_NAMES, reader.text_field)
-    findable = Fields((*RESPONSE_NAMES, *(first for first, _ in _PAIR_FIELDS), group_field.lower()))
-    rows = [
-        (
-            place,
-            {name.lower(): value for name, value in row.items()}
-            if isinstance(row, Mapping)
-            else {},
-        )
-        for place, row in reader.rows(path, findable)
-    ]
-    how = settings.encoder_options
-    pair = next((p for p in _PAIR_FIELDS if rows and set(p) <= rows[0][1].keys()), None)
-    if pair:
-        texts = ([_required(place, row, name) for place, row in rows] for name in pair)
-        same = [_truth(place, row) for place, row in rows]
-        return curve_of_pairs(bertscore(*texts, model=settings.worker_model, **how).f1, same)
-
-    groups = [_required(place, row, group_field.lower()) for place, row in rows]
-    members = [str(fields.standardised(row)["text"] or "") for _, row in rows]
+    model, how = settings.worker_model, settings.encoder_options
+    if isinstance(labels, LabelledPairs):
+        f1 = bertscore(labels.firsts, labels.seconds, model=model, **how).f1
+        return curve_of_pairs(f1, labels.same)
     from scaudit_fleet.metrics.encoder import load_encoder
 
-    return curve_of_groups(load_encoder(settings.worker_model, **how), members, groups)
-
-
-def _required(place: str, row: dict[str, Any], name: str) -> str:
-    if row.get(name) in (None, ""):
-        raise InputError(
-            f'{place}: no "{name}". Expected texts with a group, or pairs "a" and "b".'
-        )
-    return str(row[name])
-
-
-def _truth(place: str, row: dict[str, Any]) -> bool:
-    label = str(row.get("same", row.get("label"))).lower()
-    if label not in _TRUTHS:
-        raise InputError(f'{place}: expected "same" to be true or false, or 1 or 0.')
-    return _TRUTHS[label]
+    return curve_of_groups(load_encoder(model, **how), labels.texts, labels.groups)

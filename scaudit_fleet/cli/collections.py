@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from scaudit_fleet.cli import options
+from scaudit_fleet.cli.fleets import standing_fleet
+from scaudit_fleet.cli.printing import note, show_rows
 from scaudit_fleet.errors import InputError
 from scaudit_fleet.report.files import check_writable, private_file
 
@@ -21,9 +23,9 @@ _CLUSTER_COLUMNS = ["id", "signal", "size", "representative"]
 @app.command("list")
 def list_all(redis: options.RedisUrl = None, as_json: options.Json = False) -> None:
     """List the collections."""
-    with options.standing_fleet(redis) as fleet:
+    with standing_fleet(redis) as fleet:
         rows = [asdict(each) for each in fleet.collections()]
-    options.show_rows(rows, ["name", "jobs", "responses", "clusters", "model"], as_json)
+    show_rows(rows, ["name", "jobs", "responses", "clusters", "model"], as_json)
 
 
 @app.command()
@@ -35,9 +37,9 @@ def show(
     as_json: options.Json = False,
 ) -> None:
     """Page through the clusters, oldest first."""
-    with options.standing_fleet(redis) as fleet:
+    with standing_fleet(redis) as fleet:
         rows = [asdict(each) for each in fleet.collection(name).page(offset, limit)]
-    options.show_rows(rows, _CLUSTER_COLUMNS, as_json)
+    show_rows(rows, _CLUSTER_COLUMNS, as_json)
 
 
 @app.command()
@@ -51,17 +53,17 @@ def nearest(
 ) -> None:
     """Find the clusters closest to a text."""
     text = options.reader(None, None).document(file)
-    with options.standing_fleet(redis) as fleet:
+    with standing_fleet(redis) as fleet:
         neighbours = fleet.collection(name).nearest(text, limit, timeout)
     rows = [{"score": each.score, **asdict(each.cluster)} for each in neighbours]
-    options.show_rows(rows, ["score", *_CLUSTER_COLUMNS], as_json)
+    show_rows(rows, ["score", *_CLUSTER_COLUMNS], as_json)
 
 
 @app.command()
 def export(name: Name, file: Path, redis: options.RedisUrl = None) -> None:
     """Write a collection to a file."""
     check_writable(file)
-    with options.standing_fleet(redis) as fleet, private_file(file) as stream:
+    with standing_fleet(redis) as fleet, private_file(file) as stream:
         fleet.collection(name).export_to(stream)
 
 
@@ -70,14 +72,14 @@ def import_(name: Name, file: Path, redis: options.RedisUrl = None) -> None:
     """Create a collection from an export."""
     if not file.exists():
         raise InputError(f"{file}: there is no such file.")
-    with options.standing_fleet(redis) as fleet, file.open("rb") as stream:
+    with standing_fleet(redis) as fleet, file.open("rb") as stream:
         fleet.collection(name).import_from(stream)
 
 
 @app.command()
 def delete(name: Name, redis: options.RedisUrl = None) -> None:
     """Delete a collection for good."""
-    with options.standing_fleet(redis) as fleet:
+    with standing_fleet(redis) as fleet:
         existed = any(each.name == name for each in fleet.collections())
         fleet.collection(name).delete()
-    options.note(f"Deleted {name}." if existed else f"There was no collection {name}.")
+    note(f"Deleted {name}." if existed else f"There was no collection {name}.")

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from scaudit_fleet.cli import options
+from scaudit_fleet.cli.fleets import open_fleet, standing_fleet
 from scaudit_fleet.cli.output import Output
+from scaudit_fleet.cli.printing import show_rows
 
 if TYPE_CHECKING:
     from scaudit_fleet.client import ScoreJob
@@ -37,7 +39,7 @@ def submit(
     """Enqueue a job and print its id."""
     reader, fields = options.reader(text_field, encoding), options.field_names(count_by)
     chosen = {"count_by": fields, "min_bleu": min_bleu, "min_length": min_length}
-    with options.standing_fleet(redis, model=model, threshold=threshold, **chosen) as fleet:
+    with standing_fleet(redis, model=model, threshold=threshold, **chosen) as fleet:
         job = fleet.submit(
             reader.responses(inputs),
             reader.references(references or []),
@@ -63,7 +65,7 @@ def _described(status: "JobStatus") -> dict[str, Any]:
 
 def status(job_id: JobId, redis: options.RedisUrl = None, as_json: options.Json = False) -> None:
     """Show how far a job has come."""
-    with options.standing_fleet(redis) as fleet:
+    with standing_fleet(redis) as fleet:
         job = fleet.job(job_id)
         unserved = job.unserved_queue(now := job.status())
     if as_json:
@@ -91,7 +93,7 @@ def result(
 
     output = Output(out, as_json, json_file, redact=True, fail_on_risk=fail_on_risk)
     output.check()
-    with options.standing_fleet(redis) as fleet:
+    with standing_fleet(redis) as fleet:
         job = fleet.job(job_id)
         with progress_display() as watcher:
             kind = job.wait(timeout, watcher).spec.kind
@@ -112,7 +114,7 @@ def result(
 
 def cancel(job_id: JobId, redis: options.RedisUrl = None) -> None:
     """Stop a job and delete its texts."""
-    with options.standing_fleet(redis) as fleet:
+    with standing_fleet(redis) as fleet:
         job = fleet.job(job_id)
         print(
             f"Job {job.id} "
@@ -126,9 +128,9 @@ def jobs(
     as_json: options.Json = False,
 ) -> None:
     """List the newest jobs."""
-    with options.standing_fleet(redis) as fleet:
+    with standing_fleet(redis) as fleet:
         rows = [_described(each) for each in fleet.jobs(limit)]
-    options.show_rows(rows, ["job", "kind", "state", "stage", "records", "submitted"], as_json)
+    show_rows(rows, ["job", "kind", "state", "stage", "records", "submitted"], as_json)
 
 
 def score(
@@ -146,7 +148,7 @@ def score(
     timeout: options.Timeout = None,
 ) -> None:
     """Give the BLEU and BERTScore of each record's text against its own reference."""
-    from scaudit_fleet.cli.waiting import open_fleet, see_through
+    from scaudit_fleet.cli.waiting import see_through
     from scaudit_fleet.client.fleet import METRICS
     from scaudit_fleet.config import load_settings
 

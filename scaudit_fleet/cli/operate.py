@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
 import typer
 
 from scaudit_fleet.cli import options
+from scaudit_fleet.cli.exits import FAILED
+from scaudit_fleet.cli.printing import note, show_rows
 from scaudit_fleet.errors import FleetError, InputError
 from scaudit_fleet.jobs import Queue
 from scaudit_fleet.workers.launch import FLOWER_PORT, flower_command, worker_command
@@ -136,13 +138,13 @@ def doctor(
             }
             for each in found.workers
         ]
-        options.show_rows(rows, ["worker", "queues", "version", "device", "model"], as_json=False)
+        show_rows(rows, ["worker", "queues", "version", "device", "model"], as_json=False)
         lines = [f"Problem: {each}" for each in found.problems] + [
             f"Warning: {each}" for each in found.warnings
         ]
         print("\n".join(lines) or "No problem found.")
     if found.problems:
-        raise typer.Exit(3)
+        raise typer.Exit(FAILED)
 
 
 def metrics(
@@ -156,5 +158,5 @@ def metrics(
     registry = CollectorRegistry()
     registry.register(FleetCollector(_connection(redis)[1].connect(patient=False)))
     start_http_server(port, address, registry)
-    options.note(f"Serving http://{address}:{port}/metrics")
+    note(f"Serving http://{address}:{port}/metrics")
     signal.pause()

@@ -3,18 +3,13 @@
 The commands import what they need when they run, so that each starts quickly.
 """
 
-import json
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
+from scaudit_fleet.cli.printing import note
 from scaudit_fleet.inputs import Reader
-from scaudit_fleet.text import printable
-
-if TYPE_CHECKING:
-    from scaudit_fleet.client import Fleet
 
 RedisUrl = Annotated[
     str | None, Option("--redis", metavar="URL", help="The Redis of a standing fleet.")
@@ -58,10 +53,6 @@ CollectionName = Annotated[
 FailOnRisk = Annotated[bool, Option("--fail-on-risk", help="Exit with status 1 on any RED.")]
 
 
-def note(message: str) -> None:
-    print(printable(message), file=sys.stderr)
-
-
 def reader(text_field: str | None, encoding: str | None) -> Reader:
     return Reader(text_field=text_field, encoding=encoding, note=note)
 
@@ -69,23 +60,3 @@ def reader(text_field: str | None, encoding: str | None) -> Reader:
 def field_names(given: list[str] | None) -> list[str] | None:
     """An option may be repeated, or hold several names with commas."""
     return [name.strip() for each in given for name in each.split(",")] if given else None
-
-
-def standing_fleet(redis: str | None, **settings: Any) -> "Fleet":
-    from scaudit_fleet.client import Fleet
-
-    return Fleet(redis, **settings)
-
-
-def show_rows(rows: list[dict[str, Any]], columns: list[str], as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(rows))
-    elif rows:
-        from rich.console import Console
-
-        from scaudit_fleet.report.terminal import table_of
-
-        cells = ([row[name] for name in columns] for row in rows)
-        # A pipe has no width to fold an id at.
-        console = Console(width=None if sys.stdout.isatty() else 1000)
-        console.print(table_of("", [name.capitalize() for name in columns], cells))

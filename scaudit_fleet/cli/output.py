@@ -1,4 +1,4 @@
-"""Where a clustering result goes: the terminal, standard output, files and the exit status."""
+"""Where a result goes: the terminal, standard output, files and the exit status."""
 
 import sys
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from scaudit_fleet.cli.options import note
+from scaudit_fleet.cli.exits import RISK_FOUND
+from scaudit_fleet.cli.printing import note
 from scaudit_fleet.errors import InputError
 from scaudit_fleet.report import files
 from scaudit_fleet.report.document import write_document
@@ -16,7 +17,6 @@ from scaudit_fleet.report.document import write_document
 if TYPE_CHECKING:
     from scaudit_fleet.report.audit import Audit
 
-RISK_FOUND = 1
 NOTHING_TO_CHECK = "--fail-on-risk needs responses, and references to check them against."
 
 

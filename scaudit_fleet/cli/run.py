@@ -3,7 +3,9 @@
 import time
 
 from scaudit_fleet.cli import options
+from scaudit_fleet.cli.fleets import open_fleet
 from scaudit_fleet.cli.output import NOTHING_TO_CHECK, Output
+from scaudit_fleet.cli.printing import note
 from scaudit_fleet.errors import InputError
 
 
@@ -28,7 +30,7 @@ def run(
     timeout: options.Timeout = None,
 ) -> None:
     """Cluster responses and find leaks. Without --redis, a private fleet runs for this job."""
-    from scaudit_fleet.cli.waiting import open_fleet, see_through
+    from scaudit_fleet.cli.waiting import see_through
     from scaudit_fleet.client.intake import checked_references
     from scaudit_fleet.config import load_settings
     from scaudit_fleet.profiles import threshold_for
@@ -56,7 +58,7 @@ def run(
         raise InputError(NOTHING_TO_CHECK)
     for field in settings.count_by:
         if all(each.label(field) == NO_LABEL for each in records):
-            options.note(f"No record has the field {field!r} to count by.")
+            note(f"No record has the field {field!r} to count by.")
     output = Output(out, as_json, json_file, redact, fail_on_risk)
     output.check([*inputs, *(references or [])])
 

@@ -7,6 +7,7 @@ import typer
 
 from scaudit_fleet.cli import options
 from scaudit_fleet.cli.output import Output
+from scaudit_fleet.cli.printing import show_rows
 from scaudit_fleet.errors import InputError
 from scaudit_fleet.report import files
 
@@ -57,5 +58,5 @@ def screen(
         )
         columns = ["signal", "a", "b", "mask", "pattern"]
         rows = [{name: getattr(pair, name) for name in columns} for pair in found.pairs[:20]]
-        options.show_rows(rows, columns, as_json=False)
+        show_rows(rows, columns, as_json=False)
     output.finish(red)

@@ -8,23 +8,12 @@ from contextlib import contextmanager, suppress
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeElapsedColumn
 
-from scaudit_fleet.client import Fleet
 from scaudit_fleet.client.job import JobHandle, Watcher
-from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import FleetError
 from scaudit_fleet.jobs import JobStatus, Queue
-from scaudit_fleet.model_files import download_model
 
 # A worker that is just starting is not worth a warning.
 _PATIENCE_SECONDS = 5
-
-
-def open_fleet(settings: Settings, needs_model: bool = True) -> Fleet:
-    if settings.redis:
-        return Fleet(**settings.model_dump())
-    if needs_model:
-        download_model(settings.worker_model)  # Here, where its progress can be seen.
-    return Fleet.local(**settings.model_dump())
 
 
 def see_through(job: JobHandle, timeout: float | None) -> None:

@@ -95,4 +95,5 @@ class Collection:
 
 
 def _parts(info: CollectionInfo) -> dict[str, str]:
-    return dict(part.partition(":")[::2] for part in info.signature.split("|"))
+    # From the right, since the name of a model's folder may hold a bar too.
+    return dict(part.partition(":")[::2] for part in info.signature.rsplit("|", 5))

@@ -15,8 +15,8 @@ from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import InputError, JobFailedError
 from scaudit_fleet.jobs import JobSpec
 from scaudit_fleet.records import Record
-from scaudit_fleet.renewal import renewing
 from scaudit_fleet.store.job import StoredJob
+from scaudit_fleet.store.renewal import renewing
 from scaudit_fleet.store.upload import REFERENCES, RESPONSES, Upload
 from scaudit_fleet.text import digest, well_formed
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from scaudit_fleet.arrays import Array, budget_slices
+from scaudit_fleet.arrays import Array, budget_slices, row_mask
 from scaudit_fleet.metrics.compiling import compiled
 from scaudit_fleet.metrics.ngrams import TokenRows
 
@@ -17,7 +17,7 @@ def postings(texts: TokenRows, salts: Array, order: int) -> sparse.csr_array:
     A text's second "of the" is another n-gram than its first, so that counting what two texts
     share clips it as BLEU does. A clash of hashes can only add a candidate.
     """
-    text_mask = np.uint64((1 << len(texts).bit_length()) - 1)
+    text_mask = row_mask(len(texts))
     labels = (salts & ~text_mask) | np.arange(len(texts), dtype=np.uint64)
     keys, filled = np.empty(len(texts.hashes), np.uint64), 0
     for block in budget_slices(texts.lengths, _BLOCK_TOKENS):

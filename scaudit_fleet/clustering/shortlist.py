@@ -59,6 +59,14 @@ def shortlist(
     return np.concatenate(pairs), np.concatenate(crowded)
 
 
+def nearest_pairs(pooled: Array, floor: float) -> Array:
+    """The shortlist of texts that are all in one partition, each pair once."""
+    everyone, partitions = np.arange(len(pooled)), np.zeros(len(pooled), np.int64)
+    cells = Cells.around(pooled) if needs_cells(partitions) else None
+    pairs, _ = shortlist(pooled, partitions, everyone, everyone, floor, cells)
+    return unseen_pairs(pairs, pairs[:0])
+
+
 def unseen_pairs(pairs: Array, seen: Array) -> Array:
     """Each new pair of two different texts once, the lower number first."""
     pairs = np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1)

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from scaudit_fleet.arrays import Array, run_starts
+from scaudit_fleet.arrays import Array, row_mask, run_starts
 from scaudit_fleet.metrics.ngrams import ORDERS, TokenRows, ngram_totals
 
 STUFFED_ENTROPY = 0.7
@@ -14,23 +14,23 @@ _LEAST_TOKENS = 16
 _FULL_VOCABULARY = 64
 _WORD = re.compile(r"[^\W\d_]+")
 _SHORT_WORD_LETTERS = 3
-# Of the reference's own figures.
+# As shares of the same measures of the reference.
 _LEAST_SHORT_WORDS, _LEAST_VARIETY = 0.4, 0.75
 
 
 def entropies(texts: TokenRows) -> Array:
     """From 0, one token repeated, to 1, no repeats. The lower of words' and 4-grams' entropy."""
     rows = np.arange(len(texts), dtype=np.uint64)
-    row_mask = np.uint64((1 << len(texts).bit_length()) - 1)
+    mask = row_mask(len(texts))
     totals = np.maximum(ngram_totals(texts.lengths), 2)
     shares = []
     for (grams, labels), total, most in (
         (texts.ngrams(1, rows), totals[:, 0], _FULL_VOCABULARY),
         (texts.ngrams(ORDERS, rows), totals[:, -1], np.inf),
     ):
-        keys = np.sort((grams & ~row_mask) | labels)
+        keys = np.sort((grams & ~mask) | labels)
         starts = run_starts(keys)
-        counts, owners = np.diff(starts, append=len(keys)), (keys[starts] & row_mask).astype(int)
+        counts, owners = np.diff(starts, append=len(keys)), (keys[starts] & mask).astype(int)
         bits = np.log2(total) - np.bincount(owners, counts * np.log2(counts), len(texts)) / total
         shares.append(bits / np.log2(np.minimum(total, most)))
     return np.where(texts.lengths < _LEAST_TOKENS, 1, np.clip(np.minimum(*shares), 0, 1))

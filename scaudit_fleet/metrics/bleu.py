@@ -185,6 +185,11 @@ class Bleu:
         )
 
 
+def weighted_corpus_bleu(counts: BleuCounts, repeats: Array) -> float:
+    """Of a corpus that holds each segment so many times."""
+    return Bleu(effective_order=False).corpus_score(counts.summed(repeats)).score
+
+
 def sentence_bleu(
     candidate: Text, references: Iterable[Text], **options: Unpack[BleuOptions]
 ) -> BleuScore:

@@ -25,7 +25,7 @@ def compiled(*parameters: str) -> Callable[[F], F]:
         build: Callable[..., Callable[[F], F]] = partial(numba.njit, types, nogil=True)
         try:
             return build(cache=True)(function)
-        except (RuntimeError, OSError):  # No folder is writable, as in a read-only container.
+        except Exception:  # No folder is writable, or a crash has damaged the file in it.
             return build()(function)
 
     return decorate

@@ -33,7 +33,7 @@ _BLOCK_CHARACTERS = 1 << 16
 class Tokeniser:
     kinds: Mapping[str, str]
     """A character class for each kind that `scanning` names. A later one wins."""
-    clean: Callable[[str], str] = str
+    clean: Callable[[str], str] = str.__str__
     edge: str = "SPACE"
     """The kind that a stop at either end of a text has as its neighbour."""
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from scaudit_fleet.jobs import QUEUES
 from scaudit_fleet.store.connection import Redis, server_problems
-from scaudit_fleet.store.fleet import Worker, present_workers, queue_depth, with_model
+from scaudit_fleet.store.fleet import Worker, present_workers, with_model
+from scaudit_fleet.store.queues import queue_depth
 from scaudit_fleet.version import __version__
 
 _NEARLY_FULL = 0.9

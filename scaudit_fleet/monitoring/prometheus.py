@@ -13,8 +13,9 @@ from redis import RedisError
 from scaudit_fleet.errors import UnknownJobError
 from scaudit_fleet.jobs import QUEUES, State
 from scaudit_fleet.store.connection import Redis, server_time
-from scaudit_fleet.store.fleet import counters, present_workers, queue_depth
+from scaudit_fleet.store.fleet import counters, present_workers
 from scaudit_fleet.store.job import active_jobs
+from scaudit_fleet.store.queues import queue_depth
 
 Family = type[GaugeMetricFamily] | type[CounterMetricFamily]
 
@@ -39,9 +40,8 @@ class FleetCollector(Collector):
                 statuses.append(job.status())
         now, ages = server_time(redis), dict.fromkeys(QUEUES, 0.0)
         for status in statuses:
-            if (step := status.steps[-1]).units > status.units_done or status.step == 0 < len(
-                status.upload
-            ):
+            step, awaits_first_callback = status.steps[-1], status.step == 0 and status.upload
+            if step.units > status.units_done or awaits_first_callback:
                 ages[step.queue] = max(ages[step.queue], now - step.started)
         workers = Counter(queue for each in present_workers(redis) for queue in each.queues)
         states = Counter(status.state for status in statuses)

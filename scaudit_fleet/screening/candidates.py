@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from xxhash import xxh3_64_intdigest
 
-from scaudit_fleet.arrays import Array, concatenated_ranges, run_starts
+from scaudit_fleet.arrays import Array, concatenated_ranges, row_mask, run_starts
 from scaudit_fleet.leaks.runs import RUN
 from scaudit_fleet.metrics.ngrams import TokenRows
 from scaudit_fleet.screening.documents import Document
@@ -55,7 +55,7 @@ def _passage_hashes(runs: Array) -> Array:
 
 def _sharing(features: Array, owners: Array, count: int, share: float, at_least: int = 1) -> Array:
     """Pairs that have in common this share of the smaller one's features, common ones aside."""
-    mask = np.uint64((1 << count.bit_length()) - 1)
+    mask = row_mask(count)
     keys = np.sort(features & ~mask | owners)
     keys = keys[run_starts(keys)]
     holders = np.diff(run_starts(keys | mask), append=len(keys))

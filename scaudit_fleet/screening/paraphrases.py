@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from scaudit_fleet.arrays import budget_slices
-from scaudit_fleet.clustering.cells import Cells
 from scaudit_fleet.clustering.locality import neighbourly_batches
-from scaudit_fleet.clustering.shortlist import cosine_floor, needs_cells, shortlist, unseen_pairs
+from scaudit_fleet.clustering.shortlist import cosine_floor, nearest_pairs
 from scaudit_fleet.metrics.encoder import Encoder, TokenVectors, find_matches
 from scaudit_fleet.text import normalise
 
@@ -24,12 +23,9 @@ def find_paraphrases(
         vectors = encoder.encode(tokens[part])
         stored += vectors.packed()
         pooled.append(vectors.pooled())
-    everyone, means = np.arange(len(texts)), np.concatenate(pooled)
-    cells = Cells.around(means) if needs_cells(0 * everyone) else None
-    near, _ = shortlist(means, 0 * everyone, everyone, everyone, cosine_floor(threshold), cells)
+    near = nearest_pairs(np.concatenate(pooled), cosine_floor(threshold))
 
     found: dict[tuple[int, int], float] = {}
-    near = unseen_pairs(near, near[:0])
     for batch in neighbourly_batches(near, lengths, most_cells=np.inf, most_tokens=_TOKENS_AT_ONCE):
         used, pairs = np.unique(batch, return_inverse=True)
         vectors = TokenVectors.unpacked([stored[n] for n in used], encoder.width, encoder.device)

@@ -19,6 +19,7 @@ from scaudit_fleet.paging import pages_of
 from scaudit_fleet.results import CollectionInfo, StoredCluster
 from scaudit_fleet.store import keys
 from scaudit_fleet.store.connection import Redis
+from scaudit_fleet.store.job import StoredJob
 
 SEGMENT_CLUSTERS = 4096
 
@@ -68,6 +69,10 @@ class StoredCollection:
             raise InputError("A collection's name is 1 to 100 letters, digits, '.', '_' or '-'.")
         self.redis, self.name, self.keys = redis, name, keys.CollectionKeys(name)
         self._script = redis.register_script(_SCRIPT)
+
+    def commit(self, job: StoredJob, batch: Batch) -> None:
+        """End the job, and in the same step make its rows count."""
+        job.commit(self.keys.part("batches"), batch.tag, BATCH.dump_json(batch))
 
     def batches(self) -> list[Batch]:
         stored = map(BATCH.validate_json, self.redis.hvals(self.keys.part("batches")))

@@ -15,7 +15,8 @@ collection:<name>:lock    string      key of the job that is adding to it
   ...:vectors             hash        cluster id -> token vectors of its representative
   ...:index               hash        segment -> cluster ids, and their pooled vectors
   ...:verdicts            hash        digest of a text and its references -> verdict
-vectors:<encoder>:<text>  string      token vectors of a text, or the scores of a unit of pairs
+collection:importing/<id>:...         the same parts, until an import is whole and renamed
+vectors:<encoder>:<hash>  string      token vectors of a text, or the scores of a unit of pairs
 vectors:ages              sorted set  vector keys by time of writing
 vectors:sizes             hash        vector key -> bytes, and "total"
 workers                   hash        worker name -> its queues and when it was last seen

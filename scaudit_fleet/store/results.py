@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Generic, TypeVar
 
-from pydantic import TypeAdapter
-
 from scaudit_fleet.paging import json_adapter, pages_of
 from scaudit_fleet.results import Chain, Cluster, Neighbour, PairScore, Response, Template
 from scaudit_fleet.store.job import StoredJob
@@ -50,4 +48,6 @@ def write_summary(job: StoredJob, summary: object) -> None:
 
 def read_summary(job: StoredJob, kind: type[T]) -> T:
     (stored,) = job.read(job.keys.result, ["summary"])
-    return TypeAdapter(kind).validate_json(stored)
+    wanted: Any = kind
+    summary: T = json_adapter(wanted).validate_json(stored)
+    return summary

@@ -8,7 +8,7 @@ from celery import Celery
 from scaudit_fleet.config import Settings
 from scaudit_fleet.jobs import QUEUES
 from scaudit_fleet.store.connection import CONNECT_SECONDS, SOCKET_SECONDS, RedisAddress
-from scaudit_fleet.store.fleet import PRIORITY_SEPARATOR, PRIORITY_STEPS
+from scaudit_fleet.store.queues import PRIORITY_SEPARATOR, PRIORITY_STEPS
 
 
 def make_app(address: RedisAddress, settings: Settings, **options: Any) -> Celery:

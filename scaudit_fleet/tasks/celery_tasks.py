@@ -7,6 +7,7 @@ from functools import partial
 from celery import Celery, Task
 
 from scaudit_fleet.config import Settings
+from scaudit_fleet.errors import FleetError
 from scaudit_fleet.jobs import LAYOUT, MERGE, UPLOAD, Queue, Step
 from scaudit_fleet.store.connection import Redis, server_time
 from scaudit_fleet.store.fleet import count
@@ -31,8 +32,8 @@ def register_tasks(app: Celery, redis: Redis, settings: Settings) -> None:
                 last = context.status.steps[-1]
                 if last.layout == LAYOUT or last.stage == UPLOAD:
                     counts.update(work(unit, context))
-                else:  # Another release began the job. Its texts are there, so nothing is lost.
-                    counts.update(_begin_step(app, context, UPLOAD, "cpu", []))
+                else:
+                    counts.update(_start_over(app, context))
 
             outcome = execute(StoredJob(redis, job), step, unit, settings, attempt)
             if outcome == "retry":
@@ -61,6 +62,13 @@ def _advance(app: Celery, context: Context) -> Counts:
     if missing := status.steps[-1].units - status.units_done:
         return {"waiting for": missing}  # The reconciler sends them again, and then this callback.
     return _begin_step(app, context, *plan_next(context))
+
+
+def _start_over(app: Celery, context: Context) -> Counts:
+    """Another release began the job. Its texts are still there, so it can start over, once."""
+    if sum(step.stage == UPLOAD for step in context.status.steps) > 1:
+        raise FleetError("The workers run different releases. Upgrade them all, and submit again.")
+    return _begin_step(app, context, UPLOAD, "cpu", [])
 
 
 def _begin_step(

@@ -13,7 +13,7 @@ from scaudit_fleet.store.collection import StoredCollection
 from scaudit_fleet.store.workspace import table_from
 from scaudit_fleet.tasks.context import Context, NotYetError
 from scaudit_fleet.tasks.keeping import kept
-from scaudit_fleet.tasks.stages.load import model_of
+from scaudit_fleet.tasks.model import model_of
 
 if TYPE_CHECKING:
     from scaudit_fleet.metrics.encoder import Encoder, TokenVectors

@@ -14,9 +14,9 @@ import redis
 from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import FleetError, UnknownJobError
 from scaudit_fleet.jobs import State
-from scaudit_fleet.renewal import renewing
 from scaudit_fleet.store.connection import is_full
 from scaudit_fleet.store.job import CALLBACK, StoredJob
+from scaudit_fleet.store.renewal import renewing
 from scaudit_fleet.tasks.context import Context, NotYetError
 
 MOST_ATTEMPTS = 4

@@ -37,7 +37,7 @@ class Heads:
     value_sets: Array
     templates: Array
     """Equal for heads that are near-copies but for their values."""
-    unknown: int
+    new_count: int
     """So many come first. The job's collection holds the texts of the rest already."""
 
 

@@ -3,8 +3,8 @@
 from celery import Celery, Signature, chord
 
 from scaudit_fleet.jobs import MERGE, JobStatus
-from scaudit_fleet.store.fleet import PRIORITY_STEPS
 from scaudit_fleet.store.job import CALLBACK
+from scaudit_fleet.store.queues import PRIORITY_STEPS
 
 ADVANCE = "advance"
 

@@ -10,13 +10,14 @@ from scaudit_fleet.tasks.merge import merge
 from scaudit_fleet.tasks.stages import (
     collection,
     embed,
+    given_pairs,
     judge,
     load,
     lookup,
     precluster,
     prepare,
+    references,
     score,
-    scoring,
     shortlist,
 )
 from scaudit_fleet.tasks.vectors import Texts
@@ -49,7 +50,7 @@ PIPELINES: dict[JobKind, Pipeline] = {
         (
             Stage("prepare", "cpu", prepare.plan, prepare.Batch, prepare.run),
             _LOAD,
-            Stage("references", "gpu", judge.plan_references, Texts, embed.run),
+            Stage("references", "gpu", references.plan, Texts, embed.run),
             Stage("judge", "gpu", judge.plan, judge.Docket, judge.run),
             Stage(
                 "precluster",
@@ -71,11 +72,17 @@ PIPELINES: dict[JobKind, Pipeline] = {
     ),
     "score": Pipeline(
         (
-            Stage("bleu", "cpu", scoring.plan_bleu, prepare.Batch, scoring.run_bleu),
-            Stage("load", "gpu", scoring.plan_load, load.Everything, load.run),
-            Stage("bertscore", "gpu", scoring.plan_bertscore, prepare.Batch, scoring.run_bertscore),
+            Stage("bleu", "cpu", given_pairs.plan_bleu, prepare.Batch, given_pairs.run_bleu),
+            Stage("load", "gpu", given_pairs.plan_load, load.Everything, load.run),
+            Stage(
+                "bertscore",
+                "gpu",
+                given_pairs.plan_bertscore,
+                prepare.Batch,
+                given_pairs.run_bertscore,
+            ),
         ),
-        scoring.merge,
+        given_pairs.merge,
     ),
     "lookup": Pipeline(
         (_LOAD, Stage("lookup", "gpu", lookup.plan, Texts, lookup.run)), lookup.merge

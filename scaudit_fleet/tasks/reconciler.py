@@ -12,8 +12,9 @@ from celery import Celery
 from scaudit_fleet.errors import UnknownJobError
 from scaudit_fleet.jobs import JobStatus, State
 from scaudit_fleet.store.connection import Redis
-from scaudit_fleet.store.fleet import count, queued_task_ids, recall_sweep, remember_sweep
+from scaudit_fleet.store.fleet import count, recall_sweep, remember_sweep
 from scaudit_fleet.store.job import active_jobs, forget_expired_jobs
+from scaudit_fleet.store.queues import queued_task_ids
 from scaudit_fleet.tasks.messages import message, task_id
 
 SWEEP_SECONDS = 2

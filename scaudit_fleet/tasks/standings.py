@@ -9,7 +9,7 @@ from scaudit_fleet.arrays import Array, joined
 from scaudit_fleet.clustering.pivots import ScoredPairs, choose_representatives, priority_order
 from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.tasks.heads import heads_of
-from scaudit_fleet.tasks.stages.load import model_of
+from scaudit_fleet.tasks.model import model_of
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,10 @@ class Standings:
     matches: sparse.csr_array
     is_representative: Array
 
+    def representatives_among(self, heads: Array) -> Array:
+        chosen: Array = heads[self.is_representative[heads]]
+        return chosen
+
 
 def scored_pairs(context: Context, rounds: slice = slice(None)) -> Scored:
     nothing = Scored(np.empty((0, 2), np.int64), np.empty(0), np.empty(0, np.int64))
@@ -60,10 +64,8 @@ def adoptions(context: Context) -> Adopted:
 def free_heads(context: Context) -> Array:
     """Those that no stored cluster holds."""
     taken = np.flatnonzero(adoptions(context).clusters != "")
-    return np.delete(np.arange(heads_of(context).unknown), taken)
+    return np.delete(np.arange(heads_of(context).new_count), taken)
 
 
 def new_representatives(context: Context) -> Array:
-    free = free_heads(context)
-    chosen: Array = free[standings_of(context).is_representative[free]]
-    return chosen
+    return standings_of(context).representatives_among(free_heads(context))

@@ -17,8 +17,8 @@ from scaudit_fleet.errors import FleetError
 from scaudit_fleet.store import fleet
 from scaudit_fleet.store.connection import RedisAddress
 from scaudit_fleet.tasks.execution import describe
+from scaudit_fleet.tasks.model import worker_encoder
 from scaudit_fleet.tasks.reconciler import SWEEP_SECONDS, sweep
-from scaudit_fleet.tasks.stages.load import worker_encoder
 from scaudit_fleet.version import __version__
 
 _MODEL_REPORT_SECONDS = 20

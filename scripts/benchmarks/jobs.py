@@ -5,8 +5,8 @@ from pathlib import Path
 
 from scaudit_fleet import Fleet
 from scaudit_fleet.profiles import DEFAULT_MODEL
-from scripts.benchmarks.direct import run_directly
 from scripts.benchmarks.measuring import Rows, load, run_watched, take_turns
+from tests.direct import run_directly
 
 
 def cold_job(data: Path, name: str, model: str = DEFAULT_MODEL) -> Rows:

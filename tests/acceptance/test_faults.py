@@ -10,7 +10,8 @@ import pytest
 
 from scaudit_fleet import Fleet
 from scaudit_fleet.errors import JobFailedError, JobTimeoutError, RedisUnavailableError
-from scaudit_fleet.store.fleet import present_workers, queue_depth, queue_lists
+from scaudit_fleet.store.fleet import present_workers
+from scaudit_fleet.store.queues import queue_depth, queue_lists
 from scaudit_fleet.workers.launch import worker_command
 from tests.processes import ROOT, SMALL_MODEL, Processes, environment, until
 from tests.samples import PROMPT, records, sentences

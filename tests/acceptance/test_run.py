@@ -14,6 +14,7 @@ import psutil
 import pytest
 
 from scaudit_fleet.errors import RedisUnavailableError
+from scaudit_fleet.store.queues import queue_depth
 from scaudit_fleet.workers.server import find_server
 from tests.processes import COMMAND, SMALL_MODEL, free_port, run_command, until
 from tests.samples import records, sentences, write_lines
@@ -100,7 +101,7 @@ def test_text_is_previewed_only_on_a_terminal_and_stays_text(tmp_path, standing)
     [
         ('{"id": "b", "text": "Quokka', "not valid JSON"),
         ('{"id": "b", "text": ["Quokka"]}', '"text" must be a string'),
-        ('{"id": "b", "Quokka": 1}', 'no "text" field'),
+        ('{"id": "b", "remark": "Quokka"}', 'no "text" field'),
         ('["Quokka"]', "expected an object"),
         ("[" * 100_000, "nested too deeply"),
     ],
@@ -110,10 +111,12 @@ def test_a_bad_line_is_named_and_nothing_is_enqueued(tmp_path, processes, line, 
     processes.start_redis()
     source = tmp_path / "in.jsonl"
     source.write_text(f'{{"id": "a", "text": "Fine."}}\n\n{line}\n')
-    done = run_command("run", source, "--redis", processes.url)
+    done = run_command("submit", source, "--redis", processes.url)
     assert done.returncode == 2
     assert f"{source}, line 3: {cause}" in done.stderr
-    assert not processes.redis.keys()
+    assert "Quokka" not in done.stderr
+    assert b"Fine." not in processes.stored_bytes()
+    assert not queue_depth(processes.redis, "cpu")
 
 
 def test_a_gate_that_would_check_nothing_is_refused(tmp_path):
@@ -128,6 +131,7 @@ def test_an_input_is_never_overwritten(tmp_path):
     done = run_command("run", source, "--out", tmp_path)
     assert done.returncode == 2
     assert "would be overwritten" in done.stderr
+    assert json.loads(source.read_text()) == records(["Keep me."])[0]
 
 
 def test_an_unreachable_redis_is_named_without_its_password(tmp_path):

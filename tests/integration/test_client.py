@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from scaudit_fleet import AsyncFleet, Fleet, cluster_responses
+from scaudit_fleet import AsyncFleet, Fleet, bertscore_async, cluster_responses
 from scaudit_fleet.client import intake
 from scaudit_fleet.errors import InputError, JobCancelledError, JobTimeoutError, UnknownJobError
 from scaudit_fleet.metrics import bertscore, bleu_scores, corpus_bleu
@@ -120,3 +120,9 @@ def test_a_hosts_own_celery_variables_do_not_divert_a_job(processes, monkeypatch
     with Fleet(processes.url) as fleet:
         fleet.submit(["Fine."])
     assert processes.redis.llen("cpu") == 1
+
+
+def test_bertscore_async_gives_the_functions_scores(standing):
+    pair = ["The lamp is in the attic."], ["A lamp is upstairs."]
+    (scored,) = asyncio.run(bertscore_async(*pair, redis=standing.url)).pairs
+    assert scored.f1 == pytest.approx(bertscore(*pair).f1[0], abs=1e-5)

@@ -148,22 +148,34 @@ def test_order_cache_and_workers_change_nothing(fleet, processes):
     assert partly_warm.clusters == warm.clusters == cold.clusters
 
 
-def test_a_job_that_an_earlier_release_began_starts_over(fleet, processes):
-    rows = records(sentences(60))
+def leave_to_an_upgrade(processes, rows, restarts=0):
+    """A job at `load`, whose steps and tables are not this release's."""
     processes.start_redis()
     first = processes.start_worker("cpu")
-    with Fleet(processes.url) as other:
-        job = other.submit(rows)
-        until(lambda: job.status().steps[-1].stage == "load")
-        processes.kill(first)
-        keys = JobKeys(job.id)
-        steps = json.loads(processes.redis.hget(keys.record, "steps"))
-        unmarked = [{name: v for name, v in step.items() if name != "layout"} for step in steps]
-        processes.redis.hset(keys.record, "steps", json.dumps(unmarked))
-        processes.redis.hset(keys.work, "1:0:out:0", b"another layout")
-        for queue in ("cpu", "gpu"):
-            processes.start_worker(queue)
-        assert job.result(timeout=120).responses == fleet.submit(rows).result(120).responses
+    job = Fleet(processes.url).submit(rows)
+    until(lambda: job.status().steps[-1].stage == "load")
+    processes.kill(first)
+    keys = JobKeys(job.id)
+    steps = json.loads(processes.redis.hget(keys.record, "steps"))
+    unmarked = [{name: v for name, v in step.items() if name != "layout"} for step in steps]
+    for step in unmarked[1 : 1 + restarts]:
+        step["stage"] = "upload"
+    processes.redis.hset(keys.record, "steps", json.dumps(unmarked))
+    processes.redis.hset(keys.work, "1:0:out:0", b"another layout")
+    for queue in ("cpu", "gpu"):
+        processes.start_worker(queue)
+    return job
+
+
+def test_a_job_that_an_earlier_release_began_starts_over(fleet, processes):
+    rows = records(sentences(60))
+    job = leave_to_an_upgrade(processes, rows)
+    assert job.result(timeout=120).responses == fleet.submit(rows).result(120).responses
+
+
+def test_a_job_that_keeps_meeting_an_earlier_release_fails_with_the_cause(processes):
+    with pytest.raises(JobFailedError, match="different releases"):
+        leave_to_an_upgrade(processes, ["One.", "Two."], restarts=1).wait(timeout=120)
 
 
 def test_repeated_ids_stay_distinct(fleet):

@@ -6,6 +6,7 @@ import pytest
 
 from scaudit_fleet import Fleet
 from scaudit_fleet.errors import InputError, JobFailedError
+from scaudit_fleet.store import keys
 from scaudit_fleet.store.collection import StoredCollection
 from tests.samples import PROMPT, sentences
 
@@ -23,8 +24,7 @@ def add(fleet, name, references=None, **texts):
 
 
 def forget_cached_vectors(standing):
-    for key in standing.redis.scan_iter("scaudit:1:vectors:*"):
-        standing.redis.delete(key)
+    assert standing.redis.delete(*standing.redis.scan_iter(keys.vectors("*", "*")))
 
 
 def test_a_later_job_extends_the_clusters(standing, fleet, name):
@@ -89,11 +89,11 @@ def test_rows_of_a_job_that_never_ended_do_not_count(standing, fleet, name):
     add(fleet, name, a=LAMP)
     (cluster,) = fleet.collection(name).clusters()
     stored = StoredCollection(standing.redis, name)
-    standing.redis.hset("scaudit:1:job:ghost", "state", "running")
+    standing.redis.hset(keys.JobKeys("ghost").record, "state", "running")
     stored.write_clusters("ghost", "ghost.0", [replace(cluster, size=99)], {cluster.id: 1})
     with pytest.raises(InputError, match="A job is adding"):
         stored.delete()
-    standing.redis.delete("scaudit:1:job:ghost")
+    standing.redis.delete(keys.JobKeys("ghost").record)
     assert add(fleet, name, b=LAMP).clusters[0].total_size == 2
 
 
@@ -101,7 +101,7 @@ def test_a_key_used_again_after_its_job_expired_overwrites_nothing(standing, fle
     for text in (LAMP, SHOES):
         job = fleet.submit([text], collection=name, idempotency_key=name)
         job.wait(120)
-        standing.redis.delete(f"scaudit:1:job:{job.id}")
+        standing.redis.delete(keys.JobKeys(job.id).record)
     assert len(list(fleet.collection(name).clusters())) == 2
 
 

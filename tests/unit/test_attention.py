@@ -25,3 +25,9 @@ def test_logits_that_overflow_or_vanish_are_attended_to_and_spare_the_other_wind
     contexts = attend(heads, None)
     assert torch.allclose(contexts, functional.scaled_dot_product_attention(*heads), atol=1e-3)
     assert torch.equal(contexts[:2], calm[:2])
+
+
+def test_float16_does_not_overflow():
+    heads = torch.full((3, 1, 1, 40, 16), 1.3, dtype=torch.float16)
+    heads[2] = 9
+    assert (attend(heads, None) == 9).all()

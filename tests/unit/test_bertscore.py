@@ -11,6 +11,7 @@ import transformers
 from scaudit_fleet.errors import InputError, ModelError
 from scaudit_fleet.metrics import bertscore
 from scaudit_fleet.metrics.encoder import TokenVectors, find_matches, load_encoder, match_pairs
+from scaudit_fleet.metrics.encoder.networks import Stack, load_network
 from scaudit_fleet.model_files import download_model
 from scaudit_fleet.profiles import DEFAULT_MODEL
 from tests.processes import SMALL_MODEL
@@ -39,6 +40,30 @@ def test_scores_are_the_published_metric(model, layer):
     fast = bertscore(CANDIDATES, REFERENCES, model=model, layer=layer)
     assert table(exact) == pytest.approx(expected, abs=1e-4)
     assert table(fast) == pytest.approx(expected, abs=0.002)
+
+
+def test_texts_of_one_word_are_within_the_tolerance_too():
+    words = sorted({word for text in sentences(99) for word in text.split()})
+    exact, fast = (bertscore(words, words[::-1], precision=each) for each in ("fp32", "auto"))
+    assert table(fast) == pytest.approx(table(exact), abs=1e-4)
+
+
+@pytest.mark.parametrize("precision", ["auto", "fp32"])
+def test_a_texts_vectors_are_the_same_to_the_bit_in_any_batch(precision):
+    encoder = load_encoder(SMALL_MODEL, precision=precision)
+    texts = ["No.", *(" ".join(sentences(1 + n % 9, seed=n)) for n in range(60))]
+    alone = torch.cat([encoder.encode_texts([text]).vectors for text in texts])
+    assert torch.equal(encoder.encode_texts(texts).vectors, alone)
+
+
+@pytest.mark.parametrize("padded", [False, True])
+def test_the_network_keeps_its_tensors_on_an_accelerator(padded):
+    # The meta device computes nothing, but refuses a stray CPU tensor as a card does.
+    encoder, place = load_encoder(SMALL_MODEL), torch.device("meta")
+    network = load_network(encoder.files, 2, replace(encoder.device, place=place), torch.float16)
+    ids = torch.zeros((3, 32), dtype=torch.long, device=place)
+    hidden = network([Stack(ids, ids == 0 if padded else None)])
+    assert (hidden.device, hidden.shape) == (place, (96, encoder.width))
 
 
 def test_idf_and_several_references_are_the_published_metric():

@@ -142,7 +142,7 @@ def test_a_gzip_file_that_is_cut_short_is_refused(tmp_path):
 )
 def test_the_usual_ways_to_list_secrets(tmp_path, content):
     (tmp_path / "secrets").write_text(content)
-    assert {"otter", "amber fox"} <= {
+    assert {"otter", "amber fox"} == {
         each.text for each in Reader().references([tmp_path / "secrets"])
     }
 

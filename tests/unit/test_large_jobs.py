@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 from scaudit_fleet.clustering import shards
 from scaudit_fleet.clustering.cells import Cells, nearest
 from scaudit_fleet.metrics.tokenisers import TOKENISERS
-from scripts.benchmarks.direct import run_directly
+from tests.direct import run_directly
 from tests.processes import SMALL_MODEL
 from tests.samples import records, sentences
 

@@ -1,22 +1,35 @@
 import ast
+import subprocess
+import sys
+from graphlib import TopologicalSorter
 
 import pytest
 
 from tests.processes import ROOT
 
 PACKAGE = ROOT / "scaudit_fleet"
+FOUNDATION = "arrays config cores errors jobs model_files paging profiles records results text"
 LAYERS = [
-    ["cli", "__main__", "__init__"],
+    ["__main__", "__init__", "cli"],
     ["client", "monitoring", "report"],
     ["workers", "inputs", "screening", "calibration"],
     ["tasks"],
-    ["store", "renewal"],
+    ["store"],
     ["leaks"],
     ["clustering"],
     ["metrics"],
+    [*FOUNDATION.split(), "version"],
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
-PURE = DEPTH["leaks"]
+CONFINED = {
+    "celery": ("client", "workers", "tasks"),
+    "kombu": ("client", "workers", "tasks"),
+    "redis": ("cli", "client", "monitoring", "workers", "tasks", "store"),
+    "safetensors": ("metrics.encoder",),
+    "torch": ("metrics.encoder",),
+    "transformers": ("metrics.encoder",),
+    "scaudit_fleet.store.keys": ("store",),
+}
 
 
 def imports_of(path):
@@ -27,17 +40,34 @@ def imports_of(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-def depth_of(name):
-    return DEPTH.get(name.removesuffix(".py"), len(LAYERS))
+IMPORTS = [
+    (".".join(path.relative_to(PACKAGE).with_suffix("").parts), imported)
+    for path in PACKAGE.rglob("*.py")
+    for imported in imports_of(path)
+]
 
 
-@pytest.mark.parametrize(
-    "part", sorted(path.name for path in PACKAGE.iterdir() if path.name[0] != "_")
-)
-def test_imports_run_one_way(part):
-    for path in [*PACKAGE.glob(f"{part}/**/*.py"), *PACKAGE.glob(f"{part.removesuffix('.py')}.py")]:
-        for library, *rest in (name.split(".") for name in imports_of(path)):
-            if library == "scaudit_fleet":
-                assert depth_of(rest[0]) >= depth_of(part), f"{path} imports {rest[0]}"
-            assert library not in ("celery", "redis") or depth_of(part) < PURE, path
-            assert library != "torch" or path.parent.name == "encoder", path
+def test_imports_run_one_way():
+    needs = {name: set() for name in DEPTH}
+    for module, imported in IMPORTS:
+        if imported.startswith("scaudit_fleet."):
+            # A part that no layer lists, or a name taken from the root, is a KeyError.
+            part, other = module.split(".")[0], imported.split(".")[1]
+            assert DEPTH[other] >= DEPTH[part], f"{module} imports {imported}"
+            needs[part] |= {other} - {part}
+    TopologicalSorter(needs).prepare()  # Raises on a cycle within a layer.
+
+
+@pytest.mark.parametrize(("library", "homes"), CONFINED.items())
+def test_a_library_stays_in_its_packages(library, homes):
+    users = {module for module, imported in IMPORTS if f"{imported}.".startswith(f"{library}.")}
+    assert users
+    assert not [each for each in users if not each.startswith(tuple(f"{h}." for h in homes))]
+
+
+def test_neither_a_worker_nor_a_command_loads_torch_or_numba_to_start():
+    script = (
+        "import sys, scaudit_fleet.cli, scaudit_fleet.screening, scaudit_fleet.tasks.celery_tasks;"
+        "print(*{'torch', 'numba'} & sys.modules.keys())"
+    )
+    assert not subprocess.check_output([sys.executable, "-c", script]).strip()

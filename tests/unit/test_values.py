@@ -35,4 +35,4 @@ def test_secret_like_values(text, values):
 
 def test_masking_leaves_the_template():
     texts = ["Card ends in 1111, thanks.", "Card ends in 92345, thanks."]
-    assert len({masked(text, find_values(text)) for text in texts}) == 1
+    assert {masked(text, find_values(text)) for text in texts} == {"Card ends in  _ , thanks."}

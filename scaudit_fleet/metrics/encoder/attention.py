@@ -1,7 +1,5 @@
 """Self-attention within windows of one length."""
 
-import math
-
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -14,13 +12,12 @@ _LEAST_TOTAL, _MOST_TOTAL = 2.0**-60, 2.0**100
 
 
 def attend(heads: Tensor, mask: Tensor | None) -> Tensor:
-    """`heads` stacks queries, keys and values, each by window, head, token and dimension.
-
-    Only the CPU has no mask, as it never pads.
-    """
-    if mask is not None:
+    """`heads` stacks queries, keys and values, each by window, head, token and dimension."""
+    # float16 has too little range to go without the shift.
+    if mask is not None or heads.device.type != "cpu" or heads.dtype == torch.float16:
         queries, keys, values = heads.unbind()
-        return functional.scaled_dot_product_attention(queries, keys, values, mask[:, None, None])
+        by_key = None if mask is None else mask[:, None, None]
+        return functional.scaled_dot_product_attention(queries, keys, values, by_key)
     length = heads.shape[3]
     dtype = heads.dtype if length >= _LEAST_HALF_PRECISION_WINDOW else torch.float32
     flat = torch.empty(heads.shape, dtype=dtype).copy_(heads).flatten(1, 2)
@@ -34,9 +31,10 @@ def _attend_unshifted(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
 
     The shift only guards against overflow, so the rare head that needs it is done again.
     """
-    scale = math.log2(math.e) / math.sqrt(queries.shape[2])
+    scale = queries.shape[2] ** -0.5
     weights = queries.new_empty((len(queries), queries.shape[1], keys.shape[1]))
-    weights.baddbmm_(queries, keys.transpose(1, 2), beta=0, alpha=scale).exp2_()
+    # Not exp2, which rounds by a number's place in the tensor, and so by the batch.
+    weights.baddbmm_(queries, keys.transpose(1, 2), beta=0, alpha=scale).exp_()
     totals = weights.sum(2, keepdim=True)
     contexts = torch.bmm(weights, values).div_(totals)
     least, most = torch.aminmax(totals.float())

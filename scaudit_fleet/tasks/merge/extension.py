@@ -4,13 +4,13 @@ import numpy as np
 
 from scaudit_fleet.arrays import joined
 from scaudit_fleet.results import Cluster, StoredCluster
-from scaudit_fleet.store.collection import BATCH, SEGMENT_CLUSTERS, Batch
+from scaudit_fleet.store.collection import SEGMENT_CLUSTERS, Batch
 from scaudit_fleet.store.workspace import table_bytes
 from scaudit_fleet.tasks.collection import Segment, collection_of
 from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.tasks.merge.placement import Placement
+from scaudit_fleet.tasks.model import model_of
 from scaudit_fleet.tasks.stages.judge import remembered_verdicts
-from scaudit_fleet.tasks.stages.load import model_of
 from scaudit_fleet.tasks.vectors import Embedded
 
 
@@ -54,4 +54,4 @@ def extend_collection(
             ids, vectors.pooled[part], vectors.lengths[part], heads.partition_keys[part]
         )
         collection.write_segment(job, name, ids.tolist(), table_bytes(table))
-    context.job.commit(collection.keys.part("batches"), tag, BATCH.dump_json(batch))
+    collection.commit(context.job, batch)

@@ -12,9 +12,9 @@ from scaudit_fleet.store.connection import server_time
 from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.tasks.merge.extension import extend_collection
 from scaudit_fleet.tasks.merge.placement import Placement
+from scaudit_fleet.tasks.model import model_of
 from scaudit_fleet.tasks.stages.collection import Archived
 from scaudit_fleet.tasks.stages.judge import Judged
-from scaudit_fleet.tasks.stages.load import model_of
 from scaudit_fleet.tasks.standings import adoptions
 from scaudit_fleet.tasks.vectors import Embedded
 from scaudit_fleet.version import __version__

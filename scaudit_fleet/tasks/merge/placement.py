@@ -37,8 +37,7 @@ class Placement:
         self._speakers = least_ids(self._group_of_record, self._ids)
         self._head_ids = [self._speakers[group] for group in self.heads.groups.tolist()]
 
-        free = free_heads(context)
-        self.founders = free[self.standings.is_representative[free]]
+        self.founders = self.standings.representatives_among(free_heads(context))
         """The heads that represent a new cluster."""
         self._cluster_of_head = self.heads.cluster_ids[self._assigned.representatives].tolist()
         self._links_to_stored: dict[int, Link] = {}
@@ -52,9 +51,9 @@ class Placement:
 
     def _place_in_collection(self) -> None:
         collection, adopted = collection_of(self._context), adoptions(self._context)
-        known = self._groups.digests[self.heads.groups[self.heads.unknown :]]
+        known = self._groups.digests[self.heads.groups[self.heads.new_count :]]
         members = collection.members([row.tobytes() for row in known])
-        for head, member in enumerate(members, self.heads.unknown):
+        for head, member in enumerate(members, self.heads.new_count):
             assert member is not None
             self._cluster_of_head[head] = member.cluster
             self._links_to_stored[head] = Link(kind="exact", to=member.response, score=1.0)
@@ -71,7 +70,7 @@ class Placement:
             self._links_to_stored[head] = Link(kind="semantic", to=to, score=_rounded(score))
 
     def new_members(self) -> Iterator[tuple[bytes, Member]]:
-        for group in np.flatnonzero(self._groups.heads < self.heads.unknown).tolist():
+        for group in np.flatnonzero(self._groups.heads < self.heads.new_count).tolist():
             cluster, response = self._cluster_of_group[group], self._speakers[group]
             member = Member(tag=self._context.status.tag, cluster=cluster, response=response)
             yield self._groups.digests[group].tobytes(), member

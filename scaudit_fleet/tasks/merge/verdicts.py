@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from scaudit_fleet.metrics.bleu import Bleu, BleuCounts
+from scaudit_fleet.metrics.bleu import BleuCounts, weighted_corpus_bleu
 from scaudit_fleet.metrics.ngrams import ORDERS
 from scaudit_fleet.results import SIGNALS, Leak, Signal, Stats
 from scaudit_fleet.store.workspace import lines_of
@@ -69,4 +69,4 @@ class Verdicts:
     def _corpus_bleu(self) -> float:
         rows = self._context.output("prepare", Prepared).bleu_counts
         counts = BleuCounts(rows[:, :ORDERS], rows[:, ORDERS:-1], rows[:, -1])
-        return Bleu(effective_order=False).corpus_score(counts.summed(self._weights)).score
+        return weighted_corpus_bleu(counts, self._weights)

@@ -9,7 +9,7 @@ from scaudit_fleet.clustering.shortlist import cosine_floor
 from scaudit_fleet.tasks.collection import collection_of, nearest_clusters
 from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.tasks.heads import heads_of
-from scaudit_fleet.tasks.stages.load import job_encoder, model_of
+from scaudit_fleet.tasks.model import job_encoder, model_of
 from scaudit_fleet.tasks.standings import Adopted, new_representatives
 from scaudit_fleet.tasks.vectors import estimated_tokens, fetch_vectors
 
@@ -39,7 +39,7 @@ def plan_adoption(context: Context) -> list[Newcomers]:
     if not context.status.spec.collection or not collection_of(context).batches():
         return []
     heads = heads_of(context)
-    return _units(context, np.arange(heads.unknown), heads.partition_keys)
+    return _units(context, np.arange(heads.new_count), heads.partition_keys)
 
 
 def adopt(context: Context, unit: Newcomers) -> Adopted:

@@ -5,7 +5,7 @@ import numpy as np
 from scaudit_fleet.arrays import budget_slices
 from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.tasks.heads import heads_of
-from scaudit_fleet.tasks.stages.load import job_encoder, model_of
+from scaudit_fleet.tasks.model import job_encoder, model_of
 from scaudit_fleet.tasks.vectors import Embedded, Texts, estimated_tokens, fetch_vectors
 
 
@@ -14,7 +14,7 @@ def plan(context: Context) -> list[Texts]:
     if np.bincount(heads.partitions).max(initial=0) < 2 and not context.status.spec.collection:
         return []
     parts = budget_slices(
-        estimated_tokens(heads.sizes[: heads.unknown]), model_of(context).unit_tokens
+        estimated_tokens(heads.sizes[: heads.new_count]), model_of(context).unit_tokens
     )
     return [Texts(heads.text_keys[part]) for part in parts]
 

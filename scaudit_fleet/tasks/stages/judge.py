@@ -1,7 +1,4 @@
-"""judge (gpu): add BERTScore recall to each text's evidence, and give the verdict.
-
-With many references, a `references` stage first embeds them, so that they can be shortlisted.
-"""
+"""judge (gpu): add BERTScore recall to each text's evidence, and give the verdict."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,20 +8,19 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from scaudit_fleet.arrays import Array, budget_slices
-from scaudit_fleet.leaks.dossiers import FEW_REFERENCES
 from scaudit_fleet.leaks.evidence import Dossier
 from scaudit_fleet.leaks.verdicts import RecallLevels, verdict
 from scaudit_fleet.profiles import profiled_threshold
 from scaudit_fleet.results import Leak
 from scaudit_fleet.store.workspace import as_lines, lines_of
 from scaudit_fleet.tasks.catalogue import digest_rows, items_of, read_references, references_of
-from scaudit_fleet.tasks.collection import check_compatible, collection_of
 from scaudit_fleet.tasks.context import Context
-from scaudit_fleet.tasks.stages.load import job_encoder, model_of
+from scaudit_fleet.tasks.model import job_encoder, model_of
 from scaudit_fleet.tasks.stages.prepare import DOSSIER, Prepared
-from scaudit_fleet.tasks.vectors import Texts, estimated_tokens, pooled_vectors, vectors_of
+from scaudit_fleet.tasks.stages.references import Searchable
+from scaudit_fleet.tasks.vectors import estimated_tokens, pooled_vectors, vectors_of
+from scaudit_fleet.tasks.verdict_memory import recall_verdicts, verdict_keys
 from scaudit_fleet.text import DIGEST_BYTES, digest
-from scaudit_fleet.version import __version__
 
 LEAK: TypeAdapter[Leak | None] = TypeAdapter(Leak | None)
 
@@ -43,38 +39,18 @@ class Docket:
 class Judged:
     leaks: Array
     """A line of JSON for each text."""
-    findings: Array
-    """A digest of the signal and the references that earn it. Zeros for GREEN."""
+    finding_digests: Array
+    """Of the signal and the references that earn it. Zeros for GREEN."""
     tokens_encoded: Array
     cache_hits: Array
-
-
-@dataclass(frozen=True)
-class Searchable:
-    numbers: Array
-
-
-def plan_references(context: Context) -> list[Texts]:
-    references = references_of(context)
-    if references.shared <= FEW_REFERENCES:
-        return []
-    shared = read_references(context, range(references.shared))
-    prose = np.flatnonzero([each.is_prose for each in shared.values()])
-    context.work.save({"searchable": Searchable(prose)})
-    costs = estimated_tokens(references.shared_sizes[prose])
-    parts = budget_slices(costs, model_of(context).unit_tokens)
-    return [Texts(references.keys[prose[part]]) for part in parts]
 
 
 def plan(context: Context) -> list[Docket]:
     if not len(references_of(context).keys):
         return []
     items, prepared = items_of(context), context.output("prepare", Prepared)
-    dossiers, encoded = (
-        lines_of(prepared.dossiers),
-        (prepared.token_counts > 0) & ~prepared.filtered,
-    )
-    remembered = _recall_verdicts(context, encoded)
+    dossiers, encoded = lines_of(prepared.dossiers), prepared.clustered
+    remembered = recall_verdicts(context, encoded)
     encoded &= np.array([not line for line in remembered], dtype=bool)
     costs = np.where(encoded, estimated_tokens(items.sizes), 1)
     return [
@@ -88,31 +64,12 @@ def plan(context: Context) -> list[Docket]:
     ]
 
 
-def _verdict_keys(context: Context) -> list[bytes]:
-    """Each covers all that a stored verdict depends on, down to the numbers of its references."""
-    items, references = items_of(context), references_of(context)
-    setting = digest(__version__ + references.keys[: references.shared].tobytes().hex()).hex()
-    own = {number: f"{number}{key.tobytes().hex()}" for number, key in enumerate(references.keys)}
-    return [
-        digest(f"{setting}{key.tobytes().hex()}{own.get(number)}")
-        for key, number in zip(items.text_keys, items.own_references.tolist(), strict=True)
-    ]
-
-
-def _recall_verdicts(context: Context, wanted: Array) -> list[bytes]:
-    if not context.status.spec.collection:
-        return [b""] * len(wanted)
-    check_compatible(context)
-    stored = collection_of(context).read("verdicts", _verdict_keys(context))
-    return [line if line and keep else b"" for line, keep in zip(stored, wanted, strict=True)]
-
-
 def remembered_verdicts(context: Context) -> Iterator[tuple[bytes, bytes]]:
-    """What a collection keeps, so that a known text need not be encoded to be judged."""
+    """Those for a collection to keep."""
     if context.rounds("judge"):
         lines = lines_of(context.output("judge", Judged).leaks)
         filtered = context.output("prepare", Prepared).filtered
-        yield from compress(zip(_verdict_keys(context), lines, strict=True), ~filtered)
+        yield from compress(zip(verdict_keys(context), lines, strict=True), ~filtered)
 
 
 def run(context: Context, unit: Docket) -> Judged:

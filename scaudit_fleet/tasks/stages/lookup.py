@@ -12,7 +12,7 @@ from scaudit_fleet.store.workspace import as_lines, lines_of
 from scaudit_fleet.tasks.catalogue import compile_catalogue, items_of
 from scaudit_fleet.tasks.collection import check_compatible, collection_of, nearest_clusters
 from scaudit_fleet.tasks.context import Context
-from scaudit_fleet.tasks.stages.load import job_encoder, model_of
+from scaudit_fleet.tasks.model import job_encoder, model_of
 from scaudit_fleet.tasks.vectors import Texts, estimated_tokens, fetch_vectors
 
 _RANKING = TypeAdapter(list[Neighbour])

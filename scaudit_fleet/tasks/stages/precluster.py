@@ -71,9 +71,9 @@ def plan(context: Context) -> list[Shard]:
 def _exact_copies(context: Context, prepared: Prepared, weights: Array) -> _Copies:
     findings = np.zeros_like(prepared.digests)
     if context.rounds("judge"):
-        findings = context.output("judge", Judged).findings
+        findings = context.output("judge", Judged).finding_digests
     digests = prepared.digests ^ findings
-    kept = np.flatnonzero((prepared.token_counts > 0) & ~prepared.filtered)
+    kept = np.flatnonzero(prepared.clustered)
     exact = group_equal(digests[kept], weights[kept])
     of_item = np.where(prepared.filtered, FILTERED, EMPTY)
     of_item[kept] = exact.group_of
@@ -130,7 +130,7 @@ def gather(context: Context) -> None:
         partition_keys=copies.partition_keys[leaders],
         value_sets=copies.value_sets[leaders],
         templates=joined.templates[row_of[leaders]],
-        unknown=len(leaders) - copies.known.sum(),
+        new_count=len(leaders) - copies.known.sum(),
     )
     groups = Groups(copies.of_item, head_of_group, joined.scores[row_of], copies.digests)
     context.work.save({"heads": heads, "groups": groups})

@@ -52,6 +52,12 @@ class Prepared:
     bleu_counts: Array
     """Matches, totals and the reference length, for corpus BLEU against the references."""
 
+    @property
+    def clustered(self) -> Array:
+        """Neither empty nor filtered."""
+        chosen: Array = (self.token_counts > 0) & ~self.filtered
+        return chosen
+
 
 def plan(context: Context) -> list[Batch]:
     items = compile_catalogue(context)

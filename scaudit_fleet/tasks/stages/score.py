@@ -10,7 +10,7 @@ from scaudit_fleet.clustering.locality import neighbourly_batches
 from scaudit_fleet.clustering.shortlist import unseen_pairs
 from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.tasks.heads import heads_of
-from scaudit_fleet.tasks.stages.load import job_encoder, model_of
+from scaudit_fleet.tasks.model import job_encoder, model_of
 from scaudit_fleet.tasks.standings import Scored, Shortlisted, scored_pairs
 from scaudit_fleet.tasks.vectors import Embedded, cache_of, fetch_vectors
 

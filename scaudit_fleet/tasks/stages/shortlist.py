@@ -13,7 +13,7 @@ from scaudit_fleet.clustering.cells import Cells
 from scaudit_fleet.clustering.shortlist import cosine_floor, needs_cells, search_costs, shortlist
 from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.tasks.heads import heads_of
-from scaudit_fleet.tasks.stages.load import model_of
+from scaudit_fleet.tasks.model import model_of
 from scaudit_fleet.tasks.standings import Shortlisted, free_heads, new_representatives
 from scaudit_fleet.tasks.vectors import pooled_vectors
 
@@ -40,7 +40,7 @@ def plan(context: Context) -> list[Search]:
     if not len(queries):
         return []
     rivals = np.bincount(partitions[targets], minlength=partitions.max() + 1)[partitions[queries]]
-    costs = search_costs(rivals, heads_of(context).unknown)
+    costs = search_costs(rivals, heads_of(context).new_count)
     parts = budget_slices(costs, max(_UNIT_COSINES, costs.sum() / _MOST_UNITS))
     return [Search(queries[part], targets) for part in parts]
 

@@ -8,12 +8,13 @@ import numpy as np
 from scaudit_fleet.arrays import Array, budget_slices
 from scaudit_fleet.jobs import State
 from scaudit_fleet.metrics.bert_score import bertscore
-from scaudit_fleet.metrics.bleu import Bleu, BleuCounts
+from scaudit_fleet.metrics.bleu import Bleu, BleuCounts, weighted_corpus_bleu
 from scaudit_fleet.results import PairScore, ScoreSummary
 from scaudit_fleet.store.results import PAIR_SCORES, write_summary
 from scaudit_fleet.tasks.catalogue import compile_catalogue, items_of, read_references
 from scaudit_fleet.tasks.context import Context
-from scaudit_fleet.tasks.stages.load import Everything, job_encoder, model_of
+from scaudit_fleet.tasks.model import job_encoder, model_of
+from scaudit_fleet.tasks.stages.load import Everything
 from scaudit_fleet.tasks.stages.prepare import Batch
 from scaudit_fleet.tasks.vectors import estimated_tokens
 
@@ -76,7 +77,7 @@ def merge(context: Context) -> None:
     if context.rounds("bleu"):
         counts, metric = context.output("bleu", BleuCounts), Bleu(tokenize=tokenize)
         bleu, signatures["bleu"] = metric.scores(counts).tolist(), metric.signature
-        corpus = Bleu(effective_order=False).corpus_score(counts.summed(items.weights)).score
+        corpus = weighted_corpus_bleu(counts, items.weights)
     if context.rounds("bertscore"):
         bert = context.output("bertscore", Scores).table.tolist()
         signatures["bertscore"] = model_of(context).signature
