@@ -7,7 +7,7 @@ from torch.nn import functional
 # Rounded logits average out over the tokens of a longer window, but not over fewer than this.
 _LEAST_HALF_PRECISION_WINDOW = 32
 # So many weights stay in a core's cache from their product to their use.
-_WEIGHTS_AT_ONCE = 1 << 18
+_WEIGHTS_AT_ONCE = 1 << 19
 _LEAST_TOTAL, _MOST_TOTAL = 2.0**-60, 2.0**100
 
 
