@@ -1,4 +1,4 @@
-"""An inverted file over pooled vectors, so that a search reads a few cells and not every head."""
+"""Nearest pooled vectors: among all targets, or among a few cells of an inverted file."""
 
 import math
 from dataclasses import dataclass
@@ -11,13 +11,34 @@ from scaudit_fleet.arrays import Array, budget_slices, offsets_of
 PROBES = 16
 
 _SAMPLES_PER_CELL, _ITERATIONS = 32, 6
-_ROWS_AT_ONCE = 1 << 15
+# From 100,000 cosines on, FAISS's heap starts threads, which spin against those of NumPy's BLAS.
+_BLOCK = 304
+_HEADS_AT_ONCE = 1 << 15
+
+
+class _Search:
+    """Keeps each query's best targets so far. FAISS's own searches are several times slower."""
+
+    def __init__(self, queries: Array, count: int) -> None:
+        self._queries, self._best = queries, faiss.ResultHeap(len(queries), count, keep_max=True)
+
+    def offer(self, rows: Array, targets: Array, labels: Array) -> None:
+        for start in range(0, len(labels), _BLOCK):
+            block = targets[start : start + _BLOCK].astype(np.float32)
+            for some in np.split(rows, range(_BLOCK, len(rows), _BLOCK)):
+                cosines = self._queries[some] @ block.T
+                self._best.add_result_subset(some, cosines, labels[start : start + _BLOCK])
+
+    def result(self) -> tuple[Array, Array]:
+        self._best.finalize()
+        return self._best.D, self._best.I
 
 
 def nearest(queries: Array, targets: Array, count: int) -> tuple[Array, Array]:
     """The cosines and rows of each query's nearest targets, best first, by an exact search."""
-    cosines, rows = faiss.knn(queries, targets, count, metric=faiss.METRIC_INNER_PRODUCT)
-    return cosines, rows
+    search = _Search(np.asarray(queries, np.float32), count)
+    search.offer(np.arange(len(queries)), targets, np.arange(len(targets)))
+    return search.result()
 
 
 def cell_count(heads: int) -> int:
@@ -39,29 +60,22 @@ class Cells:
         )
         means.train(pooled[sample].astype(np.float32))
         centres = np.asarray(means.centroids)
-        parts = budget_slices(np.ones(len(pooled), int), _ROWS_AT_ONCE)
+        parts = budget_slices(np.ones(len(pooled), int), _HEADS_AT_ONCE)
         homes = [nearest(pooled[part], centres, 1)[1][:, 0] for part in parts]
         return cls(centres, np.concatenate(homes))
 
     def nearest(
         self, pooled: Array, queries: Array, pool: Array, count: int
     ) -> tuple[Array, Array]:
-        """As `nearest`, within each query's closest cells, and as positions in `pool`.
-
-        A cell meets all its queries in one matrix product. FAISS's own inverted file takes them
-        one at a time, which is several times slower.
-        """
+        """As `nearest`, within each query's closest cells, and as positions in `pool`."""
         asking, cells = pooled[queries].astype(np.float32), len(self.centres)
         probed = nearest(asking, self.centres, min(PROBES, cells))[1]
-        best = faiss.ResultHeap(len(queries), count, keep_max=True)
+        search = _Search(asking, count)
         visits, members = _by_cell(probed.ravel(), cells), _by_cell(self.of_head[pool], cells)
         for visit, held in zip(visits, members, strict=True):
-            if len(visit) and len(held):
-                rows = visit // probed.shape[1]
-                cosines, found = nearest(asking[rows], pooled[pool[held]], min(count, len(held)))
-                best.add_result_subset(rows, cosines, held[found])
-        best.finalize()
-        return best.D, best.I
+            if len(visit):
+                search.offer(visit // probed.shape[1], pooled[pool[held]], held)
+        return search.result()
 
 
 def _by_cell(cells: Array, count: int) -> list[Array]:

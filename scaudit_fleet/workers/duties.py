@@ -8,9 +8,9 @@ import time
 from contextlib import suppress
 from typing import Any
 
-import faiss
 from celery import Celery, signals
 from redis import RedisError
+from threadpoolctl import threadpool_limits
 
 from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import FleetError
@@ -77,8 +77,8 @@ def assign_duties(app: Celery, address: RedisAddress, settings: Settings) -> Non
                 os.environ.setdefault(variable, str(_KERNELS_KEPT))
             threading.Thread(target=report_model, daemon=True).start()
         else:
-            # There is a process for each core, and FAISS's threads would spin against each other.
-            faiss.omp_set_num_threads(1)
+            # There is a process for each core, and BLAS threads would spin against each other.
+            threadpool_limits(1)
 
     signals.worker_ready.connect(on_ready, weak=False)
     signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
