@@ -11,6 +11,8 @@ from scripts.benchmarks.measuring import Rows, load, take_turns
 from tests.processes import ROOT, Processes, environment, until
 
 _COPIES, _ANSWERS_PER_TOPIC, _NODES = 5, 25, 8
+# The last needs 15 GB of memory.
+_FLEETS = (1, {}), (8, {}), (32, {}), (64, {}), (8, {"cache_size": "12GB"})
 
 
 def two_workers(data: Path) -> Rows:
@@ -44,7 +46,7 @@ def enciphered(texts: list[str], shift: int) -> list[str]:
 def simulated_cards(data: Path) -> Rows:
     originals = [row["text"] for row in load(data, "responses_20k")]
     texts = [text for shift in range(_COPIES) for text in enciphered(originals, shift)]
-    for count, settings in ((1, {}), (8, {}), (32, {}), (64, {}), (64, {"cache_size": "12GB"})):
+    for count, settings in _FLEETS:
         seconds, traffic = _simulate(texts, count, settings)
         print(f"Seconds by stage: {seconds}", file=sys.stderr)
         moved = traffic["total_net_input_bytes"] + traffic["total_net_output_bytes"]
