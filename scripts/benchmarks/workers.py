@@ -1,5 +1,6 @@
 """What more workers gain: two real ones, and many simulated ones."""
 
+import statistics
 import string
 import sys
 from pathlib import Path
@@ -16,8 +17,8 @@ _FLEETS = (1, {}), (8, {}), (32, {}), (64, {}), (8, {"cache_size": "12GB"})
 
 
 def two_workers(data: Path) -> Rows:
-    rows, seconds = load(data, "responses_2k"), []
-    for count in (2, 1):
+    rows, seconds = load(data, "responses_2k"), {2: [], 1: []}
+    for count in [2, 1] * 3:
         with Processes() as processes, Fleet(processes.url) as fleet:
             processes.start_redis()
             processes.start_worker("cpu")
@@ -27,12 +28,13 @@ def two_workers(data: Path) -> Rows:
             until(lambda count=count: len(present_workers(processes.redis)) > count)
             for job in [fleet.submit(["Load the", f"model {n}."]) for n in range(2 * count)]:
                 job.wait()
-            seconds += take_turns(lambda: fleet.submit(rows).result(), turns=1)[0]
+            seconds[count] += take_turns(lambda: fleet.submit(rows).result(), turns=1)[0]
+    two, one = map(statistics.median, seconds.values())
     yield (
         "responses_2k on two single-threaded `gpu` workers",
-        f"{seconds[0]:.0f} s",
-        f"on one: {seconds[1]:.0f} s",
-        f"{seconds[1] / seconds[0]:.2f}x",
+        f"{two:.0f} s",
+        f"on one: {one:.0f} s",
+        f"{one / two:.2f}x",
     )
 
 
