@@ -39,11 +39,11 @@ def _shared_runs(keys: Array, text_mask: np.uint64) -> tuple[Array, Array]:
         while stop < len(keys) and (keys[stop] ^ keys[start]) <= text_mask:
             stop += 1
         # Each round takes one occurrence from every text, and leaves the rest for the next.
-        source, first, last = keys[start:stop], 0, stop - start
-        while last - first > 1:
+        source, size = keys[start:stop], stop - start
+        while size > 1:
             row_start, left = held, 0
-            previous = ~source[first]
-            for at in range(first, last):
+            previous = ~source[0]
+            for at in range(size):
                 key = source[at]
                 if key == previous:
                     repeats[left] = key
@@ -57,5 +57,5 @@ def _shared_runs(keys: Array, text_mask: np.uint64) -> tuple[Array, Array]:
                 break
             rows += 1
             starts[rows] = held
-            source, first, last = repeats, 0, left
+            source, size = repeats, left
     return holders[:held].copy(), starts[: rows + 1].copy()

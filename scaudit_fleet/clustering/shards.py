@@ -1,7 +1,7 @@
 """Splits a large BLEU join into parts that workers can do side by side.
 
 Near-copies mostly share their least 4-gram hash, and so their part. One that lands elsewhere
-becomes a head, which costs an encoding: BERTScore still brings it to its cluster.
+becomes a head, which costs an encoding and leaves its cluster to BERTScore.
 """
 
 import numpy as np

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from scaudit_fleet.arrays import Array, concatenated_ranges, offsets_of
+from scaudit_fleet.arrays import Array, offsets_of
 
 ORDERS = 4
 
@@ -25,10 +25,6 @@ class TokenRows:
     @cached_property
     def offsets(self) -> Array:
         return offsets_of(self.lengths)
-
-    def take(self, rows: Array) -> "TokenRows":
-        lengths = self.lengths[rows]
-        return TokenRows(self.hashes[concatenated_ranges(self.offsets[rows], lengths)], lengths)
 
     def between(self, rows: slice) -> "TokenRows":
         own = slice(self.offsets[rows.start], self.offsets[rows.stop])

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from scaudit_fleet.errors import JobCancelledError, UnknownJobError
 from scaudit_fleet.jobs import UPLOAD, JobSpec, JobStatus, State, Step
+from scaudit_fleet.paging import pages_of
 from scaudit_fleet.store import keys
 from scaudit_fleet.store.connection import Redis, server_time
 
@@ -118,8 +119,8 @@ class StoredJob:
                 raise JobCancelledError(f"Job {self.id} has ended.")
 
     def read(self, key: str, fields: Sequence[bytes | str]) -> Iterator[bytes]:
-        for start in range(0, len(fields), _TEXTS_PER_READ):
-            for value in self.redis.hmget(key, fields[start : start + _TEXTS_PER_READ]):
+        for some in pages_of(fields, _TEXTS_PER_READ):
+            for value in self.redis.hmget(key, some):
                 if value is None:
                     raise UnknownJobError(f"Data of job {self.id} is missing from Redis.")
                 yield value

@@ -7,6 +7,7 @@ from importlib.resources import files
 from redis import OutOfMemoryError
 
 from scaudit_fleet.arrays import budget_slices
+from scaudit_fleet.paging import pages_of
 from scaudit_fleet.store import keys
 from scaudit_fleet.store.connection import Redis
 from scaudit_fleet.text import digest
@@ -30,12 +31,8 @@ class VectorCache:
         return [keys.vectors(self._encoder, digest(text).hex()) for text in texts]
 
     def get(self, texts: Sequence[str]) -> list[bytes | None]:
-        names = self._keys(texts)
-        return [
-            entry
-            for start in range(0, len(names), _READ_ENTRIES)
-            for entry in self._redis.mget(names[start : start + _READ_ENTRIES])
-        ]
+        pages = pages_of(self._keys(texts), _READ_ENTRIES)
+        return [entry for names in pages for entry in self._redis.mget(names)]
 
     def put(self, texts: Sequence[str], entries: Sequence[bytes]) -> None:
         if not texts:

@@ -111,6 +111,11 @@ def test_a_bad_line_is_named_and_nothing_is_enqueued(tmp_path, processes, line, 
     processes.start_redis()
     source = tmp_path / "in.jsonl"
     source.write_text(f'{{"id": "a", "text": "Fine."}}\n\n{line}\n')
+    done = run_command("run", source, "--redis", processes.url)
+    assert done.returncode == 2
+    assert f"{source}, line 3: {cause}" in done.stderr
+    assert not processes.redis.keys()
+
     done = run_command("submit", source, "--redis", processes.url)
     assert done.returncode == 2
     assert f"{source}, line 3: {cause}" in done.stderr

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 
@@ -30,7 +29,6 @@ class Placement:
         self._assigned = assign(self.standings.matches, self.standings.is_representative)
         self._items = items_of(context)
         self._ids = unique_ids(each for page in context.pages() for each in page.ids)
-        self._labelled = any(page.labels for page in islice(context.pages(), 1))
         self.verdicts = Verdicts(context, self._items, self._ids)
 
         self._group_of_record = self._groups.of_item[self._items.of_record].tolist()
@@ -130,7 +128,9 @@ class Placement:
     def _label_counts(self) -> dict[str | None, dict[str, dict[str, int]]]:
         tally: Counter[tuple[str, str, str | None]] = Counter()
         start = 0
-        for page in self._context.pages() if self._labelled else ():
+        for page in self._context.pages():
+            if not page.labels:  # Then no page has any.
+                break
             groups = self._group_of_record[start : (start := start + len(page.ids))]
             for field, labels in page.labels.items():
                 clusters = map(self._cluster_of_group.get, groups)
