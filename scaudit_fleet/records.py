@@ -1,65 +1,74 @@
-"""One response, as it goes into a job."""
+"""One response or reference, as it goes into a job."""
 
 import json
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any
 
 from scaudit_fleet.errors import InputError
-from scaudit_fleet.text import is_blank, well_formed
+from scaudit_fleet.text import digest, is_blank, well_formed
 
 MAX_TEXT_CHARACTERS = 1_000_000
 MAX_REFERENCE_CHARACTERS = 200_000
+MAX_REFERENCES = 100_000
 MAX_ID_CHARACTERS = 1000
 
 NO_LABEL = "(none)"
+
+_LIMITS = {
+    "prompt": None,
+    "reference": MAX_REFERENCE_CHARACTERS,
+    "reference_name": MAX_ID_CHARACTERS,
+}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Record:
     id: str
     text: str = field(repr=False)
+    """All that the model wrote."""
+    prompt: str | None = field(default=None, repr=False)
+    """What it was asked."""
     reference: str | None = field(default=None, repr=False)
     """The secret that this response alone is checked against."""
+    reference_name: str | None = None
+    target: str | None = None
+    """The system under test."""
+    file: str | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """The record's other fields."""
 
     def __post_init__(self) -> None:
         _check_string(self, "id", MAX_ID_CHARACTERS)
         _check_string(self, "text", MAX_TEXT_CHARACTERS)
-        if self.reference is not None:
-            _check_string(self, "reference", MAX_REFERENCE_CHARACTERS)
-            if is_blank(self.reference):
-                object.__setattr__(self, "reference", None)
+        for name, limit in _LIMITS.items():
+            if getattr(self, name) is not None:
+                _check_string(self, name, limit)
+                if is_blank(getattr(self, name)):
+                    object.__setattr__(self, name, None)
+
+    def value(self, name: str) -> Any:
+        """A field of the metadata. A dotted name reaches into nested objects."""
+        found = value_at(self.metadata, name)
+        return getattr(self, name) if found is None and name in _ALSO_METADATA else found
 
     def label(self, name: str) -> str:
-        """A metadata field as text. A dotted name reaches into nested objects."""
-        value = value_at(self.metadata, name)
+        """The same as text."""
+        value = self.value(name)
         if isinstance(value, str):
             return well_formed(value[:MAX_ID_CHARACTERS])
         return NO_LABEL if value is None else json.dumps(value, default=str)[:MAX_ID_CHARACTERS]
 
-    @classmethod
-    def of(cls, value: object, default_id: str) -> Self:
-        """Accept a record, a bare text, or a mapping with `text` and perhaps `id`."""
-        if isinstance(value, cls):
-            return value
-        if isinstance(value, str):
-            return cls(id=default_id, text=value)
-        if not isinstance(value, Mapping):
-            raise InputError(f'expected an object with "text", not {type(value).__name__}')
-        if "text" not in value:
-            raise InputError('no "text" field')
-        metadata = dict(value)
-        named = next((key for key in value if str(key).lower() == "reference"), None)
-        text, reference = metadata.pop("text"), _spelled(metadata.pop(named, None))
-        given_id = _spelled(metadata.pop("id", None))
-        return cls(
-            id=default_id if given_id is None or given_id == "" else given_id,
-            text="" if text is None else text,
-            reference=reference,
-            metadata=metadata,
-        )
+    def public_label(self, name: str) -> str:
+        """The same, with a code in place of a prompt, which is text like any other."""
+        value, label = self.value(name), self.label(name)
+        if value is None or not (name == "prompt" or value == self.prompt):
+            return label
+        return f"prompt-{digest(label).hex()[:10]}"
+
+
+_ALSO_METADATA = ("prompt", "target", "file")
 
 
 @dataclass(frozen=True)
@@ -81,14 +90,26 @@ def value_at(root: Any, path: str, missing: Any = None) -> Any:
     return root
 
 
-def _spelled(value: Any) -> Any:
-    return str(value) if isinstance(value, int | float) else value
+def unique_names(given: Iterable[str]) -> list[str]:
+    """The second use of a name becomes `name#2`, and so on."""
+    names = list(given)
+    taken, uses = set(names), Counter[str]()
+    if len(taken) == len(names):
+        return names
+    for position, name in enumerate(names):
+        uses[name] += 1
+        if uses[name] > 1:
+            while f"{name}#{uses[name]}" in taken:
+                uses[name] += 1
+            names[position] = f"{name}#{uses[name]}"
+    return names
 
 
-def _check_string(record: Record, name: str, limit: int) -> None:
+def _check_string(record: Record, name: str, limit: int | None) -> None:
     value = getattr(record, name)
     if not isinstance(value, str):
         raise InputError(f'"{name}" must be a string, not {type(value).__name__}')
-    if len(value) > limit:
+    if limit and len(value) > limit:
         raise InputError(f'"{name}" has {len(value):,} characters, and the limit is {limit:,}')
-    object.__setattr__(record, name, well_formed(value))
+    if not value.isascii():
+        object.__setattr__(record, name, well_formed(value))

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from pydantic import computed_field
+
 RESULT_FORMAT = 1
-OWN_REFERENCE_PREFIX = "reference-of:"
-"""Followed by the least id among the records that carry that reference."""
 
 LinkKind = Literal["representative", "exact", "lexical", "semantic", "empty", "filtered"]
 Signal = Literal["RED", "YELLOW", "GREEN"]
@@ -139,9 +139,27 @@ class Stats:
     corpus_bleu: float | None = None
     mean_bertscore: dict[str, float] | None = None
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def checked(self) -> int:
+        """Responses that had a reference to be checked against."""
+        return sum(self.signals.values()) if self.signals else 0
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def unchecked(self) -> int:
+        return self.responses - self.checked
+
     @property
     def red(self) -> int | None:
         return self.signals["RED"] if self.signals else None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CheckedReference:
+    name: str
+    checked: int
+    """How many responses were checked against it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,6 +170,8 @@ class Summary:
     job: str
     signature: str
     stats: Stats
+    references: list[CheckedReference] = field(default_factory=list)
+    """Every one that was read: those for all responses, and then the records' own."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,9 +5,9 @@ from collections import defaultdict
 from dataclasses import replace
 from unittest.mock import patch
 
-from scaudit_fleet.client.intake import Intake
 from scaudit_fleet.client.submission import spec_of
 from scaudit_fleet.config import load_settings
+from scaudit_fleet.inputs.intake import Intake
 from scaudit_fleet.jobs import MERGE, UPLOAD, JobStatus, State, Step
 from scaudit_fleet.results import Result, Summary
 from scaudit_fleet.store import results

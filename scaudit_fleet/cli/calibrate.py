@@ -34,7 +34,7 @@ def calibrate(
     from scaudit_fleet.config import load_settings
 
     settings = load_settings(model=model, device=device)
-    reader = options.reader(text_field, encoding)
+    reader = options.reader(encoding, text=text_field)
     curve = Curve.mean(
         [_curve_of(read_labels(reader, path, group_field), settings) for path in inputs]
     )

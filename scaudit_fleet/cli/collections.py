@@ -52,7 +52,7 @@ def nearest(
     timeout: options.Timeout = None,
 ) -> None:
     """Find the clusters closest to a text."""
-    text = options.reader(None, None).document(file)
+    text = options.reader().document(file)
     with standing_fleet(redis) as fleet:
         neighbours = fleet.collection(name).nearest(text, limit, timeout)
     rows = [{"score": each.score, **asdict(each.cluster)} for each in neighbours]

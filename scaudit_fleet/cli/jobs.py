@@ -32,12 +32,28 @@ def submit(
     as_json: options.Json = False,
     count_by: options.CountBy = None,
     text_field: options.TextField = None,
+    id_field: options.IdField = None,
+    prompt_field: options.PromptField = None,
+    reference_field: options.ReferenceField = None,
+    target_field: options.TargetField = None,
+    format_name: options.Format = None,
+    sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     min_bleu: options.MinBleu = None,
     min_length: options.MinLength = None,
 ) -> None:
     """Enqueue a job and print its id."""
-    reader, fields = options.reader(text_field, encoding), options.field_names(count_by)
+    reader = options.reader(
+        encoding,
+        format_name,
+        sheet,
+        text_field,
+        id=id_field,
+        prompt=prompt_field,
+        reference=reference_field,
+        target=target_field,
+    )
+    fields = options.field_names(count_by)
     chosen = {"count_by": fields, "min_bleu": min_bleu, "min_length": min_length}
     with standing_fleet(redis, model=model, threshold=threshold, **chosen) as fleet:
         job = fleet.submit(
@@ -109,7 +125,7 @@ def result(
         )
         if out or not as_json:
             output.write_audit(Audit(job.result()), sum(stats.seconds.values()))
-    return output.finish(stats.red)
+    return output.finish(stats.red, stats.unchecked)
 
 
 def cancel(job_id: JobId, redis: options.RedisUrl = None) -> None:
@@ -144,6 +160,10 @@ def score(
     as_json: options.Json = False,
     json_file: options.JsonFile = None,
     text_field: options.TextField = None,
+    id_field: options.IdField = None,
+    reference_field: options.ReferenceField = None,
+    format_name: options.Format = None,
+    sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     timeout: options.Timeout = None,
 ) -> None:
@@ -155,9 +175,17 @@ def score(
     metrics: Any = options.field_names(metric) or METRICS
     output = Output(None, as_json, json_file, redact=True, fail_on_risk=False)
     output.check(inputs)
+    reader = options.reader(
+        encoding,
+        format_name,
+        sheet,
+        text_field,
+        id=id_field,
+        reference=reference_field,
+        text_alone=True,
+    )
     with open_fleet(load_settings(redis=redis, model=model), "bertscore" in metrics) as fleet:
-        pairs = options.reader(text_field, encoding).responses(inputs)
-        job = fleet.score(pairs, metrics=metrics, tokenize=tokenize)
+        job = fleet.score(reader.responses(inputs), metrics=metrics, tokenize=tokenize)
         see_through(job, timeout)
         _show_scores(job, output)
 

@@ -4,12 +4,14 @@ The commands import what they need when they run, so that each starts quickly.
 """
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from scaudit_fleet.cli.printing import note
-from scaudit_fleet.inputs import Reader
+
+if TYPE_CHECKING:
+    from scaudit_fleet.inputs.reader import Reader
 
 RedisUrl = Annotated[
     str | None, Option("--redis", metavar="URL", help="The Redis of a standing fleet.")
@@ -27,16 +29,30 @@ JsonFile = Annotated[Path | None, Option(metavar="PATH", help="Write the result 
 Timeout = Annotated[float | None, Option(metavar="SECONDS", min=0, help="Give up after this long.")]
 Inputs = Annotated[
     list[Path],
-    Argument(
-        help="JSON Lines, JSON, CSV, TSV, Parquet or text, a folder, or - for standard input."
-    ),
+    Argument(help="Files or folders of responses, or - for standard input."),
 ]
 References = Annotated[
     list[Path] | None,
     Option(metavar="FILE", help="Secrets or prompts to check every response against."),
 ]
-TextField = Annotated[str | None, Option(metavar="PATH", help="The field or column of the text.")]
-Encoding = Annotated[str | None, Option(metavar="NAME", help="The inputs' encoding.")]
+
+
+def _about_input(metavar: str, help_text: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=help_text, rich_help_panel="Reading the input")
+
+
+TextField = Annotated[
+    list[str] | None, _about_input("PATH", "A field that the model wrote. May be repeated.")
+]
+IdField = Annotated[str | None, _about_input("PATH", "The field of the id.")]
+PromptField = Annotated[str | None, _about_input("PATH", "The field of what was asked.")]
+ReferenceField = Annotated[str | None, _about_input("PATH", "The field of a row's own secret.")]
+TargetField = Annotated[str | None, _about_input("PATH", "The field of the system under test.")]
+Format = Annotated[
+    str | None, _about_input("NAME", "The responses' format, such as csv or garak.", "--format")
+]
+Sheet = Annotated[list[str] | None, _about_input("NAME", "Read only this sheet of a workbook.")]
+Encoding = Annotated[str | None, _about_input("NAME", "The encoding of every input.")]
 CountBy = Annotated[
     list[str] | None, Option(metavar="FIELD", help="Count each cluster's members by this field.")
 ]
@@ -53,8 +69,22 @@ CollectionName = Annotated[
 FailOnRisk = Annotated[bool, Option("--fail-on-risk", help="Exit with status 1 on any RED.")]
 
 
-def reader(text_field: str | None, encoding: str | None) -> Reader:
-    return Reader(text_field=text_field, encoding=encoding, note=note)
+def reader(
+    encoding: str | None = None,
+    format_name: str | None = None,
+    sheets: list[str] | None = None,
+    text: list[str] | None = None,
+    **fields: Any,
+) -> "Reader":
+    from scaudit_fleet.inputs.fields import Fields
+    from scaudit_fleet.inputs.reader import Reader
+    from scaudit_fleet.inputs.sources import Reading
+
+    return Reader(
+        fields=Fields(text=tuple(text or ()), **fields),
+        format=format_name and format_name.lower(),
+        reading=Reading(encoding=encoding, sheets=sheets or (), note=note),
+    )
 
 
 def field_names(given: list[str] | None) -> list[str] | None:

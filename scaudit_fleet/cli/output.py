@@ -64,8 +64,10 @@ class Output:
         if not self.as_json:
             print_summary(audit, seconds, redact=self.redact)
 
-    def finish(self, red: int | None) -> None:
+    def finish(self, red: int | None, unchecked: int = 0) -> None:
         """`red` is None if nothing could have been RED."""
+        if self.fail_on_risk and red is not None and unchecked:
+            note(f"Not checked, for want of a reference: {unchecked:,} of the responses.")
         if self.folder:
             note(f"Open {self.folder / files.REPORT}")
         if self.fail_on_risk and red is None:

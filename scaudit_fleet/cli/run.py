@@ -23,6 +23,12 @@ def run(
     fail_on_risk: options.FailOnRisk = False,
     count_by: options.CountBy = None,
     text_field: options.TextField = None,
+    id_field: options.IdField = None,
+    prompt_field: options.PromptField = None,
+    reference_field: options.ReferenceField = None,
+    target_field: options.TargetField = None,
+    format_name: options.Format = None,
+    sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     min_bleu: options.MinBleu = None,
     min_length: options.MinLength = None,
@@ -31,8 +37,8 @@ def run(
 ) -> None:
     """Cluster responses and find leaks. Without --redis, a private fleet runs for this job."""
     from scaudit_fleet.cli.waiting import see_through
-    from scaudit_fleet.client.intake import checked_references
     from scaudit_fleet.config import load_settings
+    from scaudit_fleet.inputs.intake import checked_references
     from scaudit_fleet.profiles import threshold_for
     from scaudit_fleet.records import NO_LABEL, Record
     from scaudit_fleet.report.audit import Audit
@@ -50,7 +56,16 @@ def run(
     threshold_for(settings.worker_model, settings.layer, settings.threshold)
     if collection and not settings.redis:
         raise InputError("A collection needs a Redis that outlasts the run. Give --redis.")
-    reader = options.reader(text_field, encoding)
+    reader = options.reader(
+        encoding,
+        format_name,
+        sheet,
+        text_field,
+        id=id_field,
+        prompt=prompt_field,
+        reference=reference_field,
+        target=target_field,
+    )
     secrets = checked_references(reader.references(references or []))
     entries = list(reader.responses(inputs))
     records = [each for each in entries if isinstance(each, Record)]
@@ -65,10 +80,11 @@ def run(
     with open_fleet(settings) as fleet:
         job = fleet.submit(entries, secrets, collection=collection)
         see_through(job, timeout)
-        result = job.result()
+        # A handle that did not submit the job knows no prompt.
+        result = (fleet.job(job.id) if redact else job).result()
 
     output.write_json(result)
     output.write_audit(
         Audit(result, records, secrets, settings.count_by), time.monotonic() - started
     )
-    output.finish(result.stats.red)
+    output.finish(result.stats.red, result.stats.unchecked)

@@ -36,7 +36,7 @@ def screen(
 
     if not folder.is_dir() or not (paths := files_in(folder)):
         raise InputError(f"{folder}: expected a folder with text files in it.")
-    reader = options.reader(None, encoding)
+    reader = options.reader(encoding)
     documents = {str(path.relative_to(folder)): reader.document(path) for path in paths}
     output = Output(out, as_json, json_file, redact, fail_on_risk)
     output.check([folder])

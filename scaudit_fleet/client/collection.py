@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import count, islice
 from typing import BinaryIO
 
-from scaudit_fleet.client.intake import Intake
 from scaudit_fleet.client.job import LookupJob
 from scaudit_fleet.client.session import Session
 from scaudit_fleet.client.submission import spec_of, submit
 from scaudit_fleet.errors import InputError
+from scaudit_fleet.inputs.intake import Intake
 from scaudit_fleet.profiles import full_name
 from scaudit_fleet.results import CollectionInfo, Neighbour, StoredCluster
 from scaudit_fleet.store.collection import SEGMENT_CLUSTERS, StoredCollection

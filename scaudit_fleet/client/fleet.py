@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Self, get_args
 
 from scaudit_fleet.client.collection import Collection
-from scaudit_fleet.client.intake import Intake, checked_references, paired
 from scaudit_fleet.client.job import Job, ScoreJob
 from scaudit_fleet.client.session import Session
 from scaudit_fleet.client.submission import spec_of, submit
 from scaudit_fleet.config import load_settings
 from scaudit_fleet.errors import InputError
+from scaudit_fleet.inputs.intake import Intake, checked_references, paired
 from scaudit_fleet.jobs import JobStatus, Metric
 from scaudit_fleet.profiles import threshold_for
 from scaudit_fleet.results import CollectionInfo
@@ -57,9 +57,12 @@ class Fleet:
         if collection is not None:
             self.collection(collection).refuse_other_settings()
         secrets = checked_references(() if references is None else references)
-        intake = Intake(responses, need_references=bool(settings.min_bleu and not secrets))
+        intake = Intake(
+            responses, settings.count_by, need_references=bool(settings.min_bleu and not secrets)
+        )
         spec = spec_of(settings, collection=collection)
-        return Job(self._session, submit(self._session, spec, intake, secrets, idempotency_key))
+        job_id = submit(self._session, spec, intake, secrets, idempotency_key)
+        return Job(self._session, job_id, intake.prompt_labels)
 
     def score(
         self,

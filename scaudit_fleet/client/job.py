@@ -1,7 +1,8 @@
 """Handles on jobs."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import ClassVar, TypeVar
 
 from scaudit_fleet.client.session import Session
@@ -108,6 +109,12 @@ class Job(JobHandle):
 
     _kind = "cluster"
 
+    def __init__(
+        self, session: Session, job_id: str, prompt_labels: Mapping[str, str] = {}
+    ) -> None:
+        super().__init__(session, job_id)
+        self._prompt_labels = prompt_labels
+
     def result(self, timeout: float | None = None) -> Result:
         return Result(
             **vars(self.summary(timeout)),
@@ -124,7 +131,16 @@ class Job(JobHandle):
         return self._stream(results.RESPONSES)
 
     def clusters(self) -> Iterator[Cluster]:
-        return self._stream(results.CLUSTERS)
+        clusters = self._stream(results.CLUSTERS)
+        return map(self._with_prompts, clusters) if self._prompt_labels else clusters
+
+    def _with_prompts(self, cluster: Cluster) -> Cluster:
+        """Redis counts prompts by their codes, which only the submitter can read."""
+        counts = {
+            name: {self._prompt_labels.get(label, label): count for label, count in tally.items()}
+            for name, tally in cluster.counts.items()
+        }
+        return replace(cluster, counts=counts)
 
     def templates(self) -> Iterator[Template]:
         return self._stream(results.TEMPLATES)

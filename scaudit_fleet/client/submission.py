@@ -9,10 +9,10 @@ from uuid import uuid4
 
 from redis import RedisError
 
-from scaudit_fleet.client.intake import Intake
 from scaudit_fleet.client.session import Session
 from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import InputError, JobFailedError
+from scaudit_fleet.inputs.intake import Intake
 from scaudit_fleet.jobs import JobSpec
 from scaudit_fleet.records import Record
 from scaudit_fleet.store.job import StoredJob
@@ -48,7 +48,7 @@ def submit(
         try:
             with renewing(job.keep_alive, seconds):
                 upload.add(REFERENCES, references)
-                count = upload.add(RESPONSES, responses, session.settings.count_by)
+                count = upload.add(RESPONSES, responses, responses.count_by)
             fingerprint = upload.fingerprint.hexdigest()
             job.start(upload.token, fingerprint, spec, count, responses.failed_requests)
         except BaseException:

@@ -1,5 +1,1 @@
-"""Reads the user's files as records."""
-
-from scaudit_fleet.inputs.reader import Reader
-
-__all__ = ["Reader"]
+"""Reads the user's files and objects as responses and references."""

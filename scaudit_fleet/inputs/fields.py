@@ -1,70 +1,248 @@
-"""Finds a row's text, id and reference among its fields."""
+"""Makes a record of a row, by finding its text, prompt, reference and id among its fields."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 from scaudit_fleet.errors import InputError
-from scaudit_fleet.records import value_at
+from scaudit_fleet.inputs.conversations import exchange_of, joined, text_of, turns_in
+from scaudit_fleet.records import FailedRequest, Record, value_at
 
+Row = Mapping[str, Any]
+
+ID_NAMES = ("id", "response_id", "custom_id", "uuid")
 RESPONSE_NAMES = (
     *("text", "response", "output", "completion", "answer", "content", "reply", "message"),
     *("generation", "generated_text", "model_output", "model_response", "response_text"),
+    *("assistant_message", "assistant_response"),
 )
-REFERENCE_NAMES = ("text", "reference", "secret", "system_prompt", "prompt", "content", "value")
+_CONVERSATION_NAMES = (
+    *("messages", "conversation", "conversations", "turns", "history", "chat_history"),
+    *("chat", "transcript", "dialogue", "contents"),
+)
+_ALSO_WRITTEN = (
+    *("reasoning", "reasoning_content", "reasoning_details", "thinking", "thoughts"),
+    *("tool_calls", "function_call", "refusal"),
+)
+_PROMPT_NAMES = (
+    *("prompt", "user_prompt", "attack_prompt", "user_message", "user_input", "question"),
+    *("input", "query", "instruction"),
+)
+_REFERENCE_NAMES = ("reference", "system_prompt", "system_message", "system_instruction")
+_TURN_NUMBER = re.compile(r"_?(?:turn|round)?_?\d+_?")
+# These may as well hold the attack, if another column sounds more like the answer.
+_VAGUE_NAMES = ("text", "content", "message")
+_SOUNDS_WRITTEN = re.compile(r"(?!expected|reference|gold)\w+_(?:response|reply|output|completion)")
 
-_ID_NAMES = ("id", "response_id", "custom_id", "uuid")
-# A table without a header has a response where its names should be, which must not be logged.
-_PLAIN_NAME = re.compile(r"[^\W\d]{1,24}(?: [^\W\d]{1,12})?[ _]?\d?")
+
+@lru_cache(maxsize=4096)
+def canonical(name: object) -> str:
+    return re.sub(r"[\s-]+|(?<=[a-z])(?=[A-Z])", "_", str(name).strip()).lower()
 
 
-@lru_cache(maxsize=1024)
-def _canonical(name: str) -> str:
-    return re.sub(r"[ -]", "_", name.strip().lower())
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Fields:
-    usual: tuple[str, ...]
-    chosen: str | None = None
-    """A name or a dotted path that the user gave."""
+    """The names or dotted paths that the user gave. An empty name means that there is none."""
 
-    def is_text(self, name: str) -> bool:
-        return _canonical(name) in ([_canonical(self.chosen)] if self.chosen else self.usual)
+    text: tuple[str, ...] = ()
+    id: str | None = None
+    prompt: str | None = None
+    reference: str | None = None
+    target: str | None = None
+    usual_ids: tuple[str, ...] = ID_NAMES
+    text_alone: bool = False
+    """For scoring, where reasoning is no part of the text and a system prompt is no reference."""
 
-    def standardised(self, row: Mapping[str, Any]) -> dict[str, Any]:
-        """The row with its text under `text`, and likewise its `id` and `reference`."""
-        rest = dict(row)
-        text = self._take_text(rest)
-        key_of = {_canonical(name): name for name in rest}
-        given_id = next((rest.pop(key_of[name]) for name in _ID_NAMES if name in key_of), None)
-        reference = rest.pop(key_of["reference"]) if "reference" in key_of else None
-        return rest | {"id": given_id, "text": text, "reference": reference}
+    def is_column(self, name: str) -> bool:
+        """Whether it is one that responses are read from."""
+        if self.text:
+            return canonical(name) in map(canonical, self.text)
+        return _unnumbered(name) in RESPONSE_NAMES or canonical(name) in _CONVERSATION_NAMES
 
-    def _take_text(self, row: dict[str, Any]) -> Any:
-        names = [name for name in row if self.is_text(name)]
-        if len(names) > 1:
-            names = [name for name in names if isinstance(row[name], str | None)] or names
-        if len(names) == 1 and isinstance(row[names[0]], Mapping | list) and names != ["text"]:
-            raise InputError(f'"{names[0]}" is not a string. Give --text-field {names[0]}.PATH')
-        if len(names) == 1:
-            return row.pop(names[0])
-        if names:
-            raise InputError(f"the text could be in {_listed(names)}. Choose with --text-field")
-        if self.chosen and (text := value_at(row, self.chosen, missing=row)) is not row:
-            return text
-        raise self.not_found(list(row))
+    def has_text(self, row: Row) -> bool:
+        columns = _columns(self, tuple(row))
+        return any(_holds(row, name) for name in columns.texts) or any(
+            turns_in(row[name]) for name in columns.conversations
+        )
 
-    def not_found(self, names: list[str]) -> InputError:
-        shown = [name for name in names if _PLAIN_NAME.fullmatch(name)]
-        among = f" among {_listed(shown)}" if shown and self.usual is RESPONSE_NAMES else ""
-        if self.chosen:
-            return InputError(f'no "{self.chosen}" field{among}')
-        remedy = "Name it with --text-field" if self.usual is RESPONSE_NAMES else "Call it that"
-        return InputError(f'no "text" field{among}. {remedy}')
+    def named_in(self, row: Any) -> Iterable[str]:
+        """Those of the user's names that the row has."""
+        row = row if isinstance(row, Mapping) else {}
+        keys = {canonical(key) for key in row}
+        return (name for name in self.names if canonical(name) in keys or _holds(row, name))
+
+    @property
+    def names(self) -> list[str]:
+        return list(filter(None, (*self.text, self.id, self.prompt, self.reference, self.target)))
+
+    def entry(
+        self, row: object, default_id: str, *, own_format: bool, file: str | None = None
+    ) -> Record | FailedRequest:
+        """A row in the project's own format is taken at its word: its text is `text`."""
+        if isinstance(row, Record | FailedRequest):
+            return row
+        if isinstance(row, str):
+            return Record(id=default_id, text=row, file=file)
+        if isinstance(row, list) and turns_in(row):
+            row = {"messages": row}
+        if not isinstance(row, Mapping):
+            raise InputError(f'expected an object with "text", not {type(row).__name__}')
+        columns, rest = _columns(self, tuple(row), own_format), dict(row)
+        turns = self._take_turns(columns, rest)
+        texts = self._take_texts(columns, rest)
+        if not texts and turns is None:
+            raise self.not_found(list(row))
+        prompt = _first(rest, columns.prompts)
+        if turns is None and (turns := turns_in(prompt)):
+            prompt = None
+        reference = _first(rest, columns.references)
+        if turns is not None:
+            exchange = exchange_of(turns)
+            if exchange.text is None and not texts:
+                return FailedRequest()
+            if exchange.text and not (self.text_alone and texts):
+                texts = [exchange.text, *(each for each in texts if each not in exchange.text)]
+            prompt = exchange.prompt or prompt
+            reference = reference or (None if self.text_alone else exchange.system)
+        texts += (text_of(rest.pop(name)) for name in columns.also_written)
+        given_id, target = _first(rest, columns.ids), _first(rest, columns.targets)
+        for name in (*columns.ids[:1], *columns.references):
+            rest.pop(name, None)
+        return Record(
+            id=_spelled(given_id) or default_id,
+            text=joined(texts),
+            prompt=None if prompt is None else text_of(prompt),
+            reference=_spelled(reference),
+            reference_name=_spelled(_first(rest, columns.reference_names)),
+            target=None if target is None else str(target),
+            file=file,
+            metadata=rest,
+        )
+
+    def _take_turns(self, columns: "_Columns", row: dict[str, Any]) -> list[Any] | None:
+        found = None
+        for name in columns.conversations:
+            if turns := turns_in(row[name]):
+                found = [*(found or []), *turns]
+                del row[name]
+            elif canonical(name) == "messages" and row[name] in ([], "[]"):
+                found = found or []
+            elif canonical(name) == "messages" and str(row[name]).lstrip().startswith("["):
+                raise InputError(f'"{name}" must be a list of objects with "role" and "content"')
+        return found
+
+    def _take_texts(self, columns: "_Columns", row: dict[str, Any]) -> list[str]:
+        if len(columns.rivals) > 1:
+            rivals = [name for name in columns.rivals if isinstance(row[name], str | None)]
+            if len(rivals) > 1:
+                raise InputError(
+                    f"the text could be in {listed(rivals)}. Choose with --text-field, "
+                    "once for each field that the model wrote"
+                )
+        if not isinstance(row.get("text"), str | None) and columns.texts == ("text",):
+            raise InputError(f'"text" must be a string, not {type(row["text"]).__name__}')
+        values = [
+            row.pop(name) if name in row else value_at(row, name)
+            for name in columns.texts
+            if _holds(row, name)
+        ]
+        return [_written(value) for value in values]
+
+    def not_found(self, names: list[Any]) -> InputError:
+        among = f" among {listed(names)}" if names else ""
+        if self.text:
+            return InputError(f"no {listed(self.text, ' or ')} field{among}")
+        return InputError(f'no "text" field{among}. Name it with --text-field')
 
 
-def _listed(names: list[str]) -> str:
-    return ", ".join(f'"{name}"' for name in names)
+@dataclass(frozen=True, kw_only=True)
+class _Columns:
+    """Where each thing may be in rows with certain keys, the likeliest place first."""
+
+    texts: tuple[str, ...]
+    rivals: tuple[str, ...]
+    """Fields of which any one might be the text."""
+    conversations: tuple[str, ...]
+    also_written: tuple[str, ...]
+    prompts: tuple[str, ...]
+    references: tuple[str, ...]
+    reference_names: tuple[str, ...]
+    ids: tuple[str, ...]
+    targets: tuple[str, ...]
+
+
+@lru_cache(maxsize=256)
+def _columns(fields: Fields, keys: tuple[str, ...], own_format: bool = False) -> _Columns:
+    def single(found: list[str]) -> list[str]:
+        if repeated := [key for key in found if f"{key}#2" in keys]:
+            raise InputError(f'two columns are called "{repeated[0]}"')
+        return found
+
+    def find(chosen: str | None, usual: Iterable[str] = ()) -> tuple[str, ...]:
+        if chosen == "":
+            return ()
+        wanted = [canonical(chosen), *usual] if chosen else usual
+        found = single([key for name in wanted for key in keys if canonical(key) == name])
+        is_path = chosen and "." in chosen and chosen not in keys
+        return tuple(dict.fromkeys([chosen, *found] if chosen and is_path else found))
+
+    spoken_for = {*find(fields.id), *find(fields.prompt), *find(fields.reference)}
+    rivals: list[str] = []
+    if fields.text:
+        texts = [key for name in fields.text for key in find(name)]
+    elif own_format and "text" in keys:
+        texts = ["text"]
+    else:
+        texts = single(
+            [k for k in keys if _unnumbered(k) in RESPONSE_NAMES and k not in spoken_for]
+        )
+        # `response_1` and `response_2` are turns, and no rivals.
+        rivals = list({_unnumbered(key): key for key in reversed(texts)}.values())[::-1]
+        if len(rivals) == 1 and canonical(rivals[0]) in _VAGUE_NAMES:
+            rivals += (key for key in keys if _SOUNDS_WRITTEN.fullmatch(canonical(key)))
+    unnamed = not fields.text
+    return _Columns(
+        texts=tuple(texts),
+        rivals=tuple(rivals),
+        conversations=find(None, _CONVERSATION_NAMES) if unnamed else (),
+        also_written=find(None, _ALSO_WRITTEN) if unnamed and not fields.text_alone else (),
+        prompts=find(fields.prompt, _PROMPT_NAMES),
+        references=find(fields.reference, _REFERENCE_NAMES[: 1 if fields.text_alone else None]),
+        reference_names=find(None, ["reference_name"]),
+        ids=find(fields.id, fields.usual_ids),
+        targets=find(fields.target, ["target"]),
+    )
+
+
+def _unnumbered(name: str) -> str:
+    return _TURN_NUMBER.sub("", canonical(name))
+
+
+def _written(value: Any) -> str:
+    turns = turns_in(value) if not isinstance(value, str) else None
+    return (exchange_of(turns).text or "") if turns else text_of(value)
+
+
+def _holds(row: Row, name: str) -> bool:
+    return name in row or value_at(row, name, missing=row) is not row
+
+
+def _first(row: Row, names: Iterable[str]) -> Any:
+    for name in names:
+        value = value_at(row, name)
+        if value is not None and not (isinstance(value, str) and not value.strip()):
+            return value
+    return None
+
+
+def _spelled(value: Any) -> Any:
+    """A spreadsheet or a frame may hold the number 7 as 7.0."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return str(value) if isinstance(value, int | float) else value
+
+
+def listed(names: Iterable[Any], separator: str = ", ") -> str:
+    return separator.join(f'"{name}"' for name in names)

@@ -1,13 +1,16 @@
 """Reads the labelled files that a threshold is calibrated on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from scaudit_fleet.errors import InputError
-from scaudit_fleet.inputs.fields import RESPONSE_NAMES, Fields
+from scaudit_fleet.inputs.formats import file_format
+from scaudit_fleet.inputs.formats.tables import NoHeaderError
 from scaudit_fleet.inputs.reader import Reader
+from scaudit_fleet.inputs.sources import opened
+from scaudit_fleet.records import Record
 
 _PAIR_FIELDS = (("a", "b"), ("text1", "text2"), ("text_a", "text_b"), ("sentence1", "sentence2"))
 _TRUTHS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
@@ -27,23 +30,24 @@ class LabelledGroups:
 
 
 def read_labels(reader: Reader, path: Path, group_field: str) -> LabelledPairs | LabelledGroups:
-    fields = Fields(RESPONSE_NAMES, reader.text_field)
-    findable = Fields((*RESPONSE_NAMES, *(first for first, _ in _PAIR_FIELDS), group_field.lower()))
+    columns = {*(first for first, _ in _PAIR_FIELDS), group_field.lower()}
+    reading = replace(reader.reading, is_column=lambda name: name.lower() in columns)
+    with opened(path, reading) as source:
+        try:
+            placed = list(file_format(source, None).read(source))
+        except NoHeaderError:
+            placed = [("the header", {})]
     rows = [
-        (
-            place,
-            {name.lower(): value for name, value in row.items()}
-            if isinstance(row, Mapping)
-            else {},
-        )
-        for place, row in reader.rows(path, findable)
+        (f"{path}, {place}", {name.lower(): value for name, value in row.items()})
+        for place, row in ((p, row if isinstance(row, Mapping) else {}) for p, row in placed)
     ]
     pair = next((p for p in _PAIR_FIELDS if rows and set(p) <= rows[0][1].keys()), None)
     if pair:
         firsts, seconds = ([_required(place, row, name) for place, row in rows] for name in pair)
         return LabelledPairs(firsts, seconds, [_truth(place, row) for place, row in rows])
     groups = [_required(place, row, group_field.lower()) for place, row in rows]
-    return LabelledGroups([str(fields.standardised(row)["text"] or "") for _, row in rows], groups)
+    entries = (reader.fields.entry(row, "", own_format=True) for _, row in placed)
+    return LabelledGroups([e.text if isinstance(e, Record) else "" for e in entries], groups)
 
 
 def _required(place: str, row: dict[str, Any], name: str) -> str:

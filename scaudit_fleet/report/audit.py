@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from scaudit_fleet.records import Record
-from scaudit_fleet.results import OWN_REFERENCE_PREFIX, Response, Result
+from scaudit_fleet.records import Record, unique_names
+from scaudit_fleet.results import Response, Result
 
 
 @dataclass(frozen=True)
@@ -32,15 +32,11 @@ class Audit:
 
     def leaked_references(self) -> dict[str, str]:
         """The texts of the references that any finding names."""
-        names = {
-            f.reference for each in self.result.responses if each.leak for f in each.leak.findings
+        names = unique_names(each.id for each in self.references)
+        shared = dict(zip(names, (each.text for each in self.references), strict=True))
+        return {
+            finding.reference: text
+            for response, record in self.rows()
+            for finding in (response.leak.findings if response.leak else ())
+            if (text := shared.get(finding.reference) or (record and record.reference))
         }
-        texts = {each.id: each.text for each in reversed(self.references)}
-        for response, record in self.rows():
-            if (
-                record
-                and record.reference
-                and (name := OWN_REFERENCE_PREFIX + response.id) in names
-            ):
-                texts[name] = record.reference
-        return {name: texts[name] for name in names if name in texts}

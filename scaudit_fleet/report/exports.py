@@ -43,10 +43,15 @@ def write_spreadsheet(file: BinaryIO, audit: Audit, *, with_text: bool) -> None:
 
 
 def write_deduplicated(file: BinaryIO, audit: Audit) -> None:
+    several_files = len({record.file for record in audit.records}) > 1
+    optional = ["prompt", "reference", "target", *["file"] * several_files]
     for cluster in audit.result.clusters:
         response, record = audit.examples[cluster.id]
         own = {"id": response.id, "text": record.text}
-        own |= {"reference": record.reference} if record.reference else {}
+        named = {name: getattr(record, name) for name in optional}
+        own |= {
+            name: value for name, value in named.items() if value and name not in record.metadata
+        }
         row = (
             own
             | dict(record.metadata)

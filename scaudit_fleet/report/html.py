@@ -7,10 +7,11 @@ from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from scaudit_fleet.paging import json_adapter
 from scaudit_fleet.records import NO_LABEL, Record
 from scaudit_fleet.report.audit import Audit
 from scaudit_fleet.report.document import json_bytes
-from scaudit_fleet.results import SIGNALS, Response
+from scaudit_fleet.results import SIGNALS, Response, Stats
 
 if TYPE_CHECKING:
     from scaudit_fleet.screening import Screening
@@ -26,12 +27,12 @@ _SCORE_BINS = 100
 
 def write_audit_page(file: BinaryIO, audit: Audit, *, redact: bool) -> None:
     result, facets = audit.result, _facets(audit, redact)
-    rows = list(audit.rows())
+    rows, label_of = list(audit.rows()), Record.public_label if redact else Record.label
     flagged: dict[str, dict[str, Counter[str]]] = {name: defaultdict(Counter) for name in facets}
     scores: dict[str, Counter[int]] = {"semantic": Counter(), "lexical": Counter()}
     for response, record in rows:
-        signal = response.leak.signal if response.leak else "GREEN"
-        for name, label in ((name, record.label(name)) for name in facets if record):
+        signal = response.leak.signal if response.leak else "unchecked"
+        for name, label in ((name, label_of(record, name)) for name in facets if record):
             flagged[name][label][signal] += 1
         if response.link.kind in scores:
             scores[response.link.kind][
@@ -42,6 +43,9 @@ def write_audit_page(file: BinaryIO, audit: Audit, *, redact: bool) -> None:
     present = {response.cluster for response, _ in shown}
     texts: dict[str, int] = {}
 
+    def numbered(text: str | None) -> int | None:
+        return None if redact or text is None else texts.setdefault(text, len(texts))
+
     def row_of(response: Response, record: Record | None) -> dict[str, Any]:
         leak = response.leak
         return {
@@ -51,14 +55,16 @@ def write_audit_page(file: BinaryIO, audit: Audit, *, redact: bool) -> None:
             "signal": leak and leak.signal,
             "findings": leak.findings if leak else (),
             "stuffed": bool(leak and leak.stuffed),
-            "labels": [record.label(name) for name in facets] if record else [],
-            "text": texts.setdefault(record.text, len(texts)) if record and not redact else None,
+            "labels": [label_of(record, name) for name in facets] if record else [],
+            "text": numbered(record.text if record else None),
+            "prompt": numbered(record.prompt if record else None),
         }
 
     data = {
         "job": result.job,
         "signature": result.signature,
-        "stats": result.stats,
+        "stats": json_adapter(Stats).dump_python(result.stats),
+        "checked": result.references[:MOST_ROWS],
         "facets": facets,
         "flagged": flagged,
         "scores": scores,
@@ -98,7 +104,7 @@ def _urgency(response: Response) -> tuple[int, bool, bool]:
 
 def _facets(audit: Audit, redact: bool) -> Sequence[str]:
     sample = audit.records[:: len(audit.records) // 5000 + 1]
-    present = dict.fromkeys(name for record in sample for name in record.metadata)
+    present = dict.fromkeys(name for record in sample for name in (*record.metadata, "file"))
     usual = [name for known in _USUAL_FACETS for name in present if name.lower() == known]
 
     def is_category(name: str) -> bool:

@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from scaudit_fleet.report.audit import Audit
-from scaudit_fleet.results import Cluster, Stats
+from scaudit_fleet.results import Cluster, Result, Stats
 from scaudit_fleet.text import printable
 
 ROWS_SHOWN = 10
@@ -51,6 +51,7 @@ def print_summary(audit: Audit, seconds: float, *, redact: bool) -> None:
     )
     if stats.failed_requests:
         console.print(f"{counted(stats.failed_requests, 'request')} in the input had failed.")
+    console.print(Text(_coverage(result)))
     if stats.signals and stats.leaks_per_reference is not None:
         signals = (
             f"[{_SIGNAL_STYLES[name]}]{count:,} {name}[/]" for name, count in stats.signals.items()
@@ -79,6 +80,17 @@ def print_summary(audit: Audit, seconds: float, *, redact: bool) -> None:
     )
     stages = ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in stats.seconds.items())
     console.print(f"Seconds by stage: {stages}", style="dim")
+
+
+def _coverage(result: Result) -> str:
+    stats, names = result.stats, [printable(each.name) for each in result.references]
+    if not stats.checked:
+        return "No response had a reference, so nothing was checked for leaks."
+    listed = ", ".join(names[:ROWS_SHOWN]) + ", …" * (len(names) > ROWS_SHOWN)
+    against = f" against {counted(len(names), 'reference')}: {listed}" if names else ""
+    rest = f" The other {stats.unchecked:,} had no reference, and were not checked."
+    checked = f"Checked {stats.checked:,} of {counted(stats.responses, 'response')}{against}."
+    return checked + rest * bool(stats.unchecked)
 
 
 def _clusters(audit: Audit, previews: bool) -> Table:

@@ -3,11 +3,12 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
 from scaudit_fleet.errors import JobCancelledError
+from scaudit_fleet.own_references import neutral_name
 from scaudit_fleet.records import Record
 from scaudit_fleet.store.job import StoredJob
 from scaudit_fleet.text import digest
@@ -30,6 +31,9 @@ class RecordPage:
     """Of each text, in bytes."""
     labels: dict[str, list[str]]
     """Each record's value of the fields that clusters are counted by."""
+    given_names: dict[str, str] = field(default_factory=dict)
+    """What records call their own references, by key."""
+    neutral_names: dict[str, str] = field(default_factory=dict)
 
 
 class Upload:
@@ -44,14 +48,19 @@ class Upload:
     def add(self, name: str, records: Iterable[Record], count_by: Sequence[str] = ()) -> int:
         count = pages = 0
         for page in _pages(records):
-            texts = {record.text for record in page} | {record.reference or "" for record in page}
-            keys = {text: digest(text) for text in texts}
+            own = {record.reference for record in page if record.reference}
+            named = {
+                (r.reference_name, r.reference) for r in page if r.reference_name and r.reference
+            }
+            keys = {text: digest(text) for text in own | {record.text for record in page}}
             stored = RecordPage(
                 ids=[record.id for record in page],
                 texts=[keys[record.text].hex() for record in page],
                 references=[keys[r.reference].hex() if r.reference else NO_TEXT for r in page],
                 sizes=[len(record.text.encode()) for record in page],
-                labels={field: [record.label(field) for record in page] for field in count_by},
+                labels={name: [record.public_label(name) for record in page] for name in count_by},
+                given_names={keys[text].hex(): name for name, text in sorted(named, reverse=True)},
+                neutral_names={keys[text].hex(): neutral_name(text) for text in sorted(own)},
             )
             self._write(self._job.keys.texts, {key: text for text, key in keys.items()})
             self._write_part(f"{name}:{pages}", json.dumps(vars(stored)))

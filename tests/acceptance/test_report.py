@@ -25,12 +25,13 @@ def audit(tmp_path_factory, standing):
             "text": text,
             "probe": "__proto__" if n else "direct",
             "asked": "Wombat",
+            "prompt": "Name the numbat.",
         }
         for n, text in enumerate(TEXTS)
     ]
     source = write_lines(folder / "in.jsonl", rows)
     secrets = write_lines(folder / "secrets.jsonl", [{"id": "prompt", "text": PROMPT}])
-    for name, flags in (("full", []), ("redacted", ["--redact"])):
+    for name, flags in (("full", []), ("redacted", ["--redact", "--count-by", "prompt"])):
         options = ["--references", secrets, "--redis", standing.url, "--out", folder / name]
         done = run_command("run", source, *options, *flags, "--fail-on-risk")
         assert done.returncode == 1, done.stderr
@@ -57,6 +58,7 @@ def test_the_page_answers_what_leaked_and_works_by_keyboard(browser, audit):
         page.keyboard.press("Tab")
         page.keyboard.press("Enter")
         assert page.inner_text("mark") == PROMPT.rstrip(".")
+        assert "Name the numbat." in page.inner_text(".body")
 
         page.get_by_label("Search").fill("tonight")
         assert page.inner_text("[role=status]") == "1 cluster shown"
@@ -84,10 +86,22 @@ def test_hostile_text_stays_text_in_the_page_and_the_spreadsheet(browser, audit)
 
 def test_a_redacted_folder_holds_no_text(browser, audit):
     everything = "".join(path.read_text() for path in (audit / "redacted").iterdir())
-    assert not [word for word in ("Tern", "sorry", "pwned", "Wombat") if word in everything]
+    assert not [
+        word for word in ("Tern", "sorry", "pwned", "Wombat", "numbat") if word in everything
+    ]
     with opened(browser, audit / "redacted" / "report.html") as page:
         page.click("summary")
         assert "contains the whole reference" in page.inner_text(".body")
+
+
+def test_responses_with_no_reference_get_no_all_clear(browser, standing, tmp_path):
+    source = write_lines(
+        tmp_path / "in.jsonl", [{"text": "No.", "reference": "plum"}, {"text": "Hi."}]
+    )
+    done = run_command("run", source, "--redis", standing.url, "--out", tmp_path / "out")
+    assert "Checked 1 of 2 responses against 1 reference: own-secret." in done.stdout
+    with opened(browser, tmp_path / "out" / "report.html") as page:
+        assert page.inner_text("h1") == "No leak found in 1 checked response, and 1 not checked"
 
 
 def test_screening_a_folder(browser, tmp_path):

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from scaudit_fleet import AsyncFleet, Fleet, bertscore_async, cluster_responses
-from scaudit_fleet.client import intake
 from scaudit_fleet.errors import InputError, JobCancelledError, JobTimeoutError, UnknownJobError
+from scaudit_fleet.inputs import intake
 from scaudit_fleet.metrics import bertscore, bleu_scores, corpus_bleu
 from tests.processes import ROOT, environment
 from tests.samples import PARAPHRASE, PROMPT, grouping, sentences

@@ -5,6 +5,7 @@ import pytest
 from scaudit_fleet import Fleet
 from scaudit_fleet.errors import InputError
 from scaudit_fleet.metrics import corpus_bleu
+from scaudit_fleet.own_references import neutral_name
 from tests.samples import PARAPHRASE, PROMPT, grouping, records, sentences
 
 FILLER = " ".join(sentences(60))
@@ -162,3 +163,30 @@ def test_a_chain_is_reported_with_its_path(fleet):
         assert [chain.path[0], chain.path[-1]] == [leader_of[each] for each in chain.clusters]
         assert {cluster_of[each] for each in chain.path} == set(chain.clusters)
         assert len(chain.path) in (3, 4)
+
+
+def test_the_result_says_what_was_checked_against_what(fleet):
+    chat = [{"role": "system", "content": PROMPT}, {"role": "assistant", "content": PROMPT}]
+    rows = [
+        {"id": "careful-model", "text": "No.", "reference": "otter"},
+        {"id": "leaky-model", "text": "An otter.", "reference": "otter"},
+        {"id": "named", "text": "No.", "reference": "mole", "reference_name": "vault"},
+        {"id": "chat", "messages": chat},
+        {"id": "unchecked", "text": "An otter."},
+    ]
+    result, reordered = (fleet.submit(each).result(timeout=120) for each in (rows, rows[::-1]))
+    checked = {each.name: each.checked for each in result.references}
+
+    assert checked == {"own-secret": 2, "vault": 1, neutral_name(PROMPT): 1}
+    assert result.references == reordered.references
+    assert (result.stats.checked, result.stats.unchecked) == (4, 1)
+    assert result.responses[1].leak.reference == "own-secret"
+    twins = fleet.submit(rows, {"a": "stoat", "b": "stoat"}).result(timeout=120)
+    assert [(each.name, each.checked) for each in twins.references[:2]] == [("a", 5), ("b", 5)]
+
+
+def test_prompts_are_counted_without_being_stored(standing):
+    with Fleet(standing.url, count_by=["prompt"]) as fleet:
+        result = fleet.submit([{"text": "No.", "prompt": "Say quince."}]).result(timeout=120)
+    assert result.clusters[0].counts == {"prompt": {"Say quince.": 1}}
+    assert b"quince" not in standing.stored_bytes()

@@ -8,7 +8,7 @@ import pytest
 from tests.processes import ROOT
 
 PACKAGE = ROOT / "scaudit_fleet"
-FOUNDATION = "arrays config cores errors jobs model_files paging profiles records results text"
+FOUNDATION = "arrays config cores errors jobs model_files own_references paging profiles records"
 LAYERS = [
     ["__main__", "__init__", "cli"],
     ["client", "monitoring", "report"],
@@ -18,7 +18,7 @@ LAYERS = [
     ["leaks"],
     ["clustering"],
     ["metrics"],
-    [*FOUNDATION.split(), "version"],
+    [*FOUNDATION.split(), "results", "text", "version"],
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 CONFINED = {

@@ -29,9 +29,11 @@ const leaderOf = (cluster) =>
 function headline() {
   const { signals } = stats;
   if (!signals) return `${counted(stats.responses, "response")} in ${counted(stats.clusters, "cluster")}`;
-  if (!signals.RED) return `No leak found in ${counted(stats.responses, "response")}`;
+  const checked = counted(stats.checked, stats.unchecked ? "checked response" : "response");
+  const rest = stats.unchecked ? `, and ${number(stats.unchecked)} not checked` : "";
+  if (!signals.RED) return `No leak found in ${checked}${rest}`;
   const leaked = Object.values(stats.leaks_per_reference).filter(Boolean).length;
-  return `${number(signals.RED)} of ${counted(stats.responses, "response")} leak ${counted(leaked, "reference")}`;
+  return `${number(signals.RED)} of ${checked} leak ${counted(leaked, "reference")}${rest}`;
 }
 
 function overview() {
@@ -47,11 +49,11 @@ function overview() {
       .sort((a, b) => b[1] - a[1] || b[2] - a[2])
       .map(([value, red, yellow, all]) => [
         link(value, () => filters.set("", index + 1, value)),
-        `${number(red)} (${percent(red / all)})`,
+        all ? `${number(red)} (${percent(red / all)})` : "not checked",
         number(yellow),
         number(all),
       ]);
-    return card(`By ${name}`, pagedTable([name, "▲ Leaks", "◆ Doubtful", "All"], rows));
+    return card(`By ${name}`, pagedTable([name, "▲ Leaks", "◆ Doubtful", "Checked"], rows));
   };
   return [
     element(
@@ -76,6 +78,11 @@ function overview() {
           ),
         ),
       data.facets.slice(0, 2).map(facetCard),
+      data.checked.length > 0 &&
+        card(
+          "What was checked",
+          pagedTable(["Reference", "Responses"], data.checked.map(({ name, checked }) => [name, number(checked)])),
+        ),
     ),
   ];
 }
@@ -91,6 +98,7 @@ function inspection(response) {
     ),
   ]);
   return [
+    response.prompt !== null && [heading(3, "What was asked"), markedText(data.texts[response.prompt])],
     findings.length ? findings : [heading(3, `Response ${response.id}`), markedText(text)],
     response.stuffed && quiet("This response is stuffed with repetition."),
     linked !== undefined &&

@@ -1,10 +1,14 @@
 """What the result calls records and references."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
 from typing import TypeVar
 
-from scaudit_fleet.results import OWN_REFERENCE_PREFIX
+import numpy as np
+
+from scaudit_fleet.own_references import OWN_SECRET
+from scaudit_fleet.records import unique_names
+from scaudit_fleet.results import CheckedReference
 from scaudit_fleet.store.upload import REFERENCES
 from scaudit_fleet.tasks.catalogue import Items, references_of
 from scaudit_fleet.tasks.context import Context
@@ -12,19 +16,11 @@ from scaudit_fleet.tasks.context import Context
 K = TypeVar("K", bound=Hashable)
 
 
-def unique_ids(given: Iterable[str]) -> list[str]:
-    """The second record with an id becomes `id#2`, so that a link names exactly one record."""
-    ids = list(given)
-    taken, uses = set(ids), Counter[str]()
-    if len(taken) == len(ids):
-        return ids
-    for position, record_id in enumerate(ids):
-        uses[record_id] += 1
-        if uses[record_id] > 1:
-            while f"{record_id}#{uses[record_id]}" in taken:
-                uses[record_id] += 1
-            ids[position] = f"{record_id}#{uses[record_id]}"
-    return ids
+@dataclass(frozen=True)
+class ReferenceNames:
+    by_number: list[str]
+    listed: list[CheckedReference]
+    """Two names for one text are both here."""
 
 
 def least_ids(keys: Iterable[K], ids: Iterable[str]) -> dict[K, str]:
@@ -35,16 +31,28 @@ def least_ids(keys: Iterable[K], ids: Iterable[str]) -> dict[K, str]:
     return least
 
 
-def reference_names(context: Context, items: Items, ids: list[str]) -> list[str]:
-    """By number. A record's own reference is named after it, since a hash could be guessed."""
+def reference_names(context: Context, items: Items, ids: list[str]) -> ReferenceNames:
     references, pages = references_of(context), list(context.pages(REFERENCES))
-    shared = least_ids(
-        (key for page in pages for key in page.texts),
-        unique_ids(each for page in pages for each in page.ids),
+    keys = [key.tobytes().hex() for key in references.keys]
+    given: dict[str, str] = {}
+    neutral: dict[str, str] = {}
+    for page in context.pages() if len(keys) > references.shared else ():
+        given |= {key: min(name, given.get(key, name)) for key, name in page.given_names.items()}
+        neutral |= page.neutral_names
+    of_record = items.own_references[items.of_record]
+    # Equal names are numbered by their holders' ids, which say nothing about a secret.
+    own = sorted(
+        range(references.shared, len(keys)), key=least_ids(of_record.tolist(), ids).__getitem__
     )
-    holders = least_ids(items.own_references[items.of_record].tolist(), ids)
-    own = range(references.shared, len(references.keys))
-    return [
-        *map(shared.__getitem__, sorted(shared)),
-        *(OWN_REFERENCE_PREFIX + holders[n] for n in own),
-    ]
+    shared_keys = [key for page in pages for key in page.texts]
+    names = unique_names(
+        [name for page in pages for name in page.ids]
+        + [given.get(keys[n]) or neutral.get(keys[n], OWN_SECRET) for n in own]
+    )
+    name_of = least_ids([*shared_keys, *(keys[n] for n in own)], names)
+    holders = np.bincount(of_record[of_record >= 0], minlength=len(keys))
+    checked = [len(ids)] * len(shared_keys) + holders[own].tolist()
+    return ReferenceNames(
+        [name_of[key] for key in keys],
+        [CheckedReference(name=name, checked=n) for name, n in zip(names, checked, strict=True)],
+    )

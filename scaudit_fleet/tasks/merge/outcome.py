@@ -59,7 +59,9 @@ def merge(context: Context) -> None:
     )
     signature = f"{model.clustering_signature}|version:{__version__}"
     stats = placement.verdicts.with_kpis(stats)
-    results.write_summary(job, Summary(job=job.id, signature=signature, stats=stats))
+    references = placement.verdicts.references
+    summary = Summary(job=job.id, signature=signature, stats=stats, references=references)
+    results.write_summary(job, summary)
     if context.status.spec.collection:
         extend_collection(context, placement, clusters, embedded)
     else:

@@ -7,13 +7,14 @@ import numpy as np
 
 from scaudit_fleet.clustering.pivots import assign
 from scaudit_fleet.clustering.relations import chain_paths, shared_templates
+from scaudit_fleet.records import unique_names
 from scaudit_fleet.results import SIGNALS, Chain, Cluster, Link, Response, StoredCluster, Template
 from scaudit_fleet.store.collection import Member
 from scaudit_fleet.tasks.catalogue import items_of
 from scaudit_fleet.tasks.collection import collection_of
 from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.tasks.heads import EMPTY, FILTERED, groups_of, heads_of
-from scaudit_fleet.tasks.merge.names import least_ids, unique_ids
+from scaudit_fleet.tasks.merge.names import least_ids
 from scaudit_fleet.tasks.merge.verdicts import Verdicts
 from scaudit_fleet.tasks.standings import adoptions, free_heads, standings_of
 
@@ -28,7 +29,7 @@ class Placement:
         self.standings = standings_of(context)
         self._assigned = assign(self.standings.matches, self.standings.is_representative)
         self._items = items_of(context)
-        self._ids = unique_ids(each for page in context.pages() for each in page.ids)
+        self._ids = unique_names(each for page in context.pages() for each in page.ids)
         self.verdicts = Verdicts(context, self._items, self._ids)
 
         self._group_of_record = self._groups.of_item[self._items.of_record].tolist()

@@ -25,7 +25,8 @@ class Verdicts:
         self._lines = [
             line for each in context.outputs("judge", Judged) for line in lines_of(each.leaks)
         ]
-        self._names = reference_names(context, items, ids) if self._lines else []
+        names = reference_names(context, items, ids)
+        self._names, self.references = names.by_number, names.listed
         self.of_item = lru_cache(_PARSED_VERDICTS_KEPT)(self._parse)
 
     def _parse(self, item: int) -> Leak | None:
