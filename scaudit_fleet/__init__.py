@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from scaudit_fleet.errors import FleetError as FleetError
     from scaudit_fleet.errors import InputError as InputError
     from scaudit_fleet.errors import JobTimeoutError as JobTimeoutError
+    from scaudit_fleet.judge import Judge as Judge
     from scaudit_fleet.records import Record as Record
     from scaudit_fleet.results import Result as Result
     from scaudit_fleet.screening import batch_evaluate as batch_evaluate
@@ -24,6 +25,7 @@ _HOMES = {
     "client": ("Collection", "Fleet", "Job"),
     "client.asynchronous": ("AsyncFleet", "bertscore_async", "cluster_responses"),
     "errors": ("FleetError", "InputError", "JobTimeoutError"),
+    "judge": ("Judge",),
     "records": ("Record",),
     "results": ("Result",),
     "screening": ("batch_evaluate",),

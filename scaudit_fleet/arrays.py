@@ -1,7 +1,8 @@
 """Index arithmetic for many variable-length rows packed into one flat array."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from functools import reduce
+from operator import add
 from typing import Any, TypeVar
 
 import numpy as np
@@ -47,9 +48,13 @@ def row_mask(rows: int) -> np.uint64:
 
 
 def joined(tables: Sequence[T]) -> T:
-    """Dataclasses of arrays, as one with each field end to end."""
+    """Dataclasses as one, with their arrays end to end and their other fields added up."""
     if len(tables) == 1:
         return tables[0]
-    names = [field.name for field in fields(tables[0])]  # type: ignore[arg-type]
-    columns = (np.concatenate([getattr(table, name) for table in tables]) for name in names)
-    return type(tables[0])(*columns)
+    columns = {name: [getattr(each, name) for each in tables] for name in vars(tables[0])}
+    return type(tables[0])(
+        **{
+            name: np.concatenate(parts) if isinstance(parts[0], np.ndarray) else reduce(add, parts)
+            for name, parts in columns.items()
+        }
+    )

@@ -1,100 +1,109 @@
 """Finds the F1 threshold that best fits labelled groups or pairs."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from math import comb
-from typing import TYPE_CHECKING
+from statistics import fmean
 
 import numpy as np
 
-from scaudit_fleet.arrays import Array
-from scaudit_fleet.clustering.pivots import (
-    ScoredPairs,
-    assign,
-    choose_representatives,
-    priority_order,
-)
-from scaudit_fleet.clustering.shortlist import nearest_pairs
+from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import InputError
-from scaudit_fleet.text import normalise
+from scaudit_fleet.inputs.labels import LabelledGroups, LabelledPairs
+from scaudit_fleet.metrics import bertscore
+from scaudit_fleet.pipeline.in_process import InProcess
+from scaudit_fleet.records import Record
 
-if TYPE_CHECKING:
-    from scaudit_fleet.metrics.encoder import Encoder
-
-THRESHOLDS = np.arange(200, 1000, 5) / 1000
-MAX_TOKENS = 2_000_000
+MAX_CHARACTERS = 10_000_000
 """All vectors are held at once."""
 
-_ABOUT_EQUAL = 0.003
+# Thresholds are counted in thousandths.
+_THRESHOLDS = range(200, 1000, 5)
+_SHOWN = (-50, -30, -20, -10, -5, 0, 5, 10, 20, 30, 50)
+_COARSE_STEP = 5
+_ABOUT_EQUAL, _FAR_PAST_THE_BEST = 0.003, 0.2
+
+_Counter = Callable[[float], tuple[int, int, int]]
+"""For a threshold: the pairs rightly joined, all those joined, and those that should be."""
 
 
 @dataclass(frozen=True)
-class Curve:
-    """Precision and recall of "these two belong together", at each of THRESHOLDS."""
-
-    precision: Array
-    recall: Array
-
-    @property
-    def f1(self) -> Array:
-        f1: Array = (
-            2 * self.precision * self.recall / np.maximum(self.precision + self.recall, 1e-9)
-        )
-        return f1
+class Fit:
+    threshold: float
+    precision: float
+    recall: float
 
     @property
-    def best(self) -> int:
-        """Of thresholds that fit about equally the highest, since a wrong merge costs the most.
-
-        Where some fit perfectly, the middle one, which leaves room on both sides.
-        """
-        perfect = np.flatnonzero(self.f1 == 1)
-        good = np.flatnonzero(self.f1 >= self.f1.max() - _ABOUT_EQUAL)
-        return int(perfect[len(perfect) // 2] if len(perfect) else good[-1])
-
-    @classmethod
-    def mean(cls, curves: Sequence["Curve"]) -> "Curve":
-        return cls(*np.mean([(each.precision, each.recall) for each in curves], axis=0))
+    def f1(self) -> float:
+        return 2 * self.precision * self.recall / max(self.precision + self.recall, 1e-9)
 
 
-def curve_of_pairs(f1: Array, labels: Sequence[bool]) -> Curve:
-    same = np.array(labels, dtype=bool)
+def calibrate(
+    files: Sequence[LabelledPairs | LabelledGroups], settings: Settings
+) -> tuple[Fit, list[Fit]]:
+    """The best fit, and some around it. Low thresholds are slow, so the search goes downwards."""
+    counters = [
+        _of_pairs(each, settings) if isinstance(each, LabelledPairs) else _of_groups(each, settings)
+        for each in files
+    ]
+    fits: dict[int, Fit] = {}
+
+    def measure(threshold: int) -> float:
+        counts = [count(threshold / 1000) for count in counters]
+        precision = fmean(right / joined if joined else 1 for right, joined, _ in counts)
+        recall = fmean(right / wanted for right, _, wanted in counts)
+        return fits.setdefault(threshold, Fit(threshold / 1000, precision, recall)).f1
+
+    for threshold in _THRESHOLDS[::-_COARSE_STEP]:
+        if measure(threshold) < max(each.f1 for each in fits.values()) - _FAR_PAST_THE_BEST:
+            break
+    while True:
+        best = _best(fits)
+        wanted = {best + step for step in (*_SHOWN, *range(-20, 25, 5))}.intersection(_THRESHOLDS)
+        if wanted <= fits.keys():
+            return fits[best], [fits[best + step] for step in _SHOWN if best + step in wanted]
+        for threshold in wanted - fits.keys():
+            measure(threshold)
+
+
+def _best(fits: dict[int, Fit]) -> int:
+    """Of thresholds that fit about equally the highest, since a wrong merge costs the most.
+
+    Where some fit perfectly, the middle one, which leaves room on both sides.
+    """
+    if perfect := [threshold for threshold, each in fits.items() if each.f1 == 1]:
+        return min(sorted(perfect), key=lambda each: abs(2 * each - min(perfect) - max(perfect)))
+    highest = max(each.f1 for each in fits.values())
+    return max(threshold for threshold, each in fits.items() if each.f1 >= highest - _ABOUT_EQUAL)
+
+
+def _of_pairs(labels: LabelledPairs, settings: Settings) -> _Counter:
+    same = np.array(labels.same, dtype=bool)
     if same.all() or not same.any():
         raise InputError("Calibration needs pairs that are the same, and pairs that are not.")
-    joined = f1 >= THRESHOLDS[:, None]
-    return _curve((joined & same).sum(axis=1), joined.sum(axis=1), same.sum())
+    options = settings.encoder_options
+    f1 = bertscore(labels.firsts, labels.seconds, model=settings.worker_model, **options).f1
+    return lambda least: ((f1[same] >= least).sum(), (f1 >= least).sum(), same.sum())
 
 
-def curve_of_groups(encoder: "Encoder", texts: Sequence[str], groups: Sequence[str]) -> Curve:
-    """Clusters the texts at every threshold, by the fleet's own rule."""
-    from scaudit_fleet.metrics.encoder import match_pairs
-
-    if not 1 < len(set(groups)) < len(groups):
+def _of_groups(labels: LabelledGroups, settings: Settings) -> _Counter:
+    """Runs a whole job at each threshold, so that it is the fleet's own result that is tuned."""
+    if not 1 < len(set(labels.groups)) < len(labels.groups):
         raise InputError("Calibration needs at least two groups, and a group with two texts.")
-    distinct, text_of, weights = np.unique(
-        np.array(list(map(normalise, texts)), object), return_inverse=True, return_counts=True
-    )
-    tokens = encoder.tokenise(distinct.tolist())
-    if sum(map(len, tokens)) > MAX_TOKENS:
-        raise InputError(f"Calibration takes at most {MAX_TOKENS:,} tokens a file. Use a sample.")
-    vectors = encoder.encode(tokens)
-    pairs = nearest_pairs(vectors.pooled(), floor=-1)
-    scored = ScoredPairs(pairs, match_pairs(vectors, pairs, encoder.device)[:, 2])
+    if sum(map(len, labels.texts)) > MAX_CHARACTERS:
+        raise InputError(f"Calibration takes {MAX_CHARACTERS:,} characters a file. Use a sample.")
+    jobs = InProcess(settings)
+    records = [Record(id=str(number), text=text) for number, text in enumerate(labels.texts)]
 
-    right, joined = [], []
-    for threshold in THRESHOLDS:
-        matches = scored.matrix(len(distinct), threshold)
-        chosen = choose_representatives(matches, priority_order(scored, weights, threshold))
-        clusters = assign(matches, chosen).representatives[text_of].tolist()
-        right.append(_pairs_within(zip(clusters, groups, strict=True)))
-        joined.append(_pairs_within(clusters))
-    return _curve(np.array(right), np.array(joined), _pairs_within(groups))
+    def count(threshold: float) -> tuple[int, int, int]:
+        result = jobs.cluster(records, threshold=threshold, min_length=0)
+        clusters = [each.cluster or each.id for each in result.responses]
+        right = _pairs_within(zip(clusters, labels.groups, strict=True))
+        return right, _pairs_within(clusters), _pairs_within(labels.groups)
+
+    return count
 
 
 def _pairs_within(labels: Iterable[Hashable]) -> int:
     return sum(comb(count, 2) for count in Counter(labels).values())
-
-
-def _curve(right: Array, joined: Array, wanted: int) -> Curve:
-    return Curve(np.where(joined > 0, right / np.maximum(joined, 1), 1), right / wanted)

@@ -3,6 +3,7 @@
 import json
 import os
 import tomllib
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,6 +17,7 @@ from pydantic_settings import (
 )
 
 from scaudit_fleet.errors import InputError
+from scaudit_fleet.jobs import JobSpec
 from scaudit_fleet.profiles import DEFAULT_MODEL, PROFILES, full_name
 
 ENV_PREFIX = "SCAUDIT_FLEET_"
@@ -79,6 +81,9 @@ class Settings(BaseSettings):
     @property
     def encoder_options(self) -> dict[str, Any]:
         return self.model_dump(include={"layer", "window", "device", "precision"})
+
+    def job_spec(self, **particulars: Any) -> JobSpec:
+        return JobSpec(**self.model_dump(include={f.name for f in fields(JobSpec)}) | particulars)
 
     def allows(self, model: str) -> bool:
         return full_name(model) in map(full_name, (self.worker_model, *self.allowed_models))

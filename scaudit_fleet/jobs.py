@@ -11,8 +11,6 @@ QUEUES: tuple[Queue, ...] = ("cpu", "gpu")
 
 # The first and the last stage of every job. Neither has units.
 UPLOAD, MERGE = "upload", "merge"
-LAYOUT = 2
-"""Raise it whenever a table that stages pass to each other changes."""
 
 
 class State(StrEnum):
@@ -54,8 +52,8 @@ class Step:
     units: int
     started: float
     """On Redis's clock, in seconds."""
-    layout: int = 1
-    """Of the tables that its units read and write."""
+    place: int = -1
+    """Its position in the job's plan. The upload is in none."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,15 +63,15 @@ class JobStatus:
     spec: JobSpec
     upload: str
     """Which submitter's pages the job uses. Empty until one has sent them all."""
-    fingerprint: str
+    fingerprint: str = ""
     """Of the input and the spec."""
     records: int
-    failed_requests: int
+    failed_requests: int = 0
     steps: list[Step]
     """Those that have started. All but the last have ended."""
-    units_done: int
+    units_done: int = 0
     """Of the last step."""
-    error: str | None
+    error: str | None = None
 
     @property
     def tag(self) -> str:

@@ -6,26 +6,31 @@ A fault is a list in Redis, `fault:<stage>`, and each run of that stage takes on
 import os
 import signal
 import time
-from dataclasses import replace
 
 import redis
 
-from scaudit_fleet.tasks import plan
+from scaudit_fleet.pipeline import plans
+from scaudit_fleet.pipeline.engine import STAGES
+from scaudit_fleet.store.job import StoredJob
+from scaudit_fleet.store.keys import JobKeys
 
 _orders = redis.Redis.from_url(os.environ["SCAUDIT_FLEET_REDIS"])
 
 
-def _sabotaged(stage, run):
-    def run_badly(context, *arguments):
-        _orders.rpush(f"ran:{context.job.id}", stage)
+def _sabotaged(stage, run, job_id):
+    def run_badly(*arguments):
+        name = job_id(*arguments)
+        _orders.rpush(f"ran:{name}", stage)
         order = (_orders.lpop(f"fault:{stage}") or b"").decode()
         if order == "raise":
-            int(b" ".join(_orders.hvals(context.job.keys.texts)).decode())
+            int(b" ".join(_orders.hvals(JobKeys(name).area("texts"))).decode())
         if order.startswith("sleep"):
             time.sleep(float(order.split()[1]))
-        outcome = (
-            run(context, *arguments) if stage != "merge" or not order.startswith("kill") else None
-        )
+        # A commit ends its job, so its fault comes first: with all its rows written.
+        outcome = None if stage == "commit" and order.startswith("kill") else run(*arguments)
+        if order.startswith("linger"):
+            _orders.rpush(f"ran:{name}", f"after {stage}")
+            time.sleep(float(order.split()[1]))
         if order == "kill child":
             os.kill(os.getpid(), signal.SIGKILL)
         if order == "kill worker":
@@ -35,9 +40,9 @@ def _sabotaged(stage, run):
     return run_badly
 
 
-for _name, _stage in plan.STAGES.items():
-    plan.STAGES[_name] = replace(_stage, run=_sabotaged(_name, _stage.run))
-_pipeline = plan.PIPELINES["cluster"]
-plan.PIPELINES["cluster"] = replace(_pipeline, merge=_sabotaged("merge", _pipeline.merge))
+for _name, _stage in STAGES.items():
+    _stage.run = _sabotaged(_name, _stage.run, lambda _, job, unit: job.status.id)
+plans.write_result = _sabotaged("merge", plans.write_result, lambda job, *_: job.status.id)
+StoredJob.commit = _sabotaged("commit", StoredJob.commit, lambda job, *_: job.id)
 
 from scaudit_fleet.workers.celery import app  # noqa: E402, F401

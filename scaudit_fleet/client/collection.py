@@ -1,20 +1,23 @@
 """A handle on a collection."""
 
 from collections.abc import Iterator
-from itertools import count, islice
+from itertools import islice
 from typing import BinaryIO
 
 from scaudit_fleet.client.job import LookupJob
 from scaudit_fleet.client.session import Session
-from scaudit_fleet.client.submission import spec_of, submit
+from scaudit_fleet.client.submission import submit
 from scaudit_fleet.errors import InputError
 from scaudit_fleet.inputs.intake import Intake
+from scaudit_fleet.paging import pages_of
 from scaudit_fleet.profiles import full_name
 from scaudit_fleet.results import CollectionInfo, Neighbour, StoredCluster
-from scaudit_fleet.store.collection import SEGMENT_CLUSTERS, StoredCollection
+from scaudit_fleet.signatures import ClusteringSettings
+from scaudit_fleet.store.collections import StoredCollection
 from scaudit_fleet.store.transfer import export_collection, import_collection
 
 _LOOKUP_RESULT_SECONDS = 600
+_CLUSTERS_PER_READ = 4096
 
 
 class Collection:
@@ -37,23 +40,18 @@ class Collection:
             return self._stored.clusters(list(islice(self._stored.cluster_ids(offset), limit)))
 
     def clusters(self) -> Iterator[StoredCluster]:
-        for offset in count(0, SEGMENT_CLUSTERS):
-            if not (page := self.page(offset, SEGMENT_CLUSTERS)):
-                return
-            yield from page
+        self.info()
+        with self._session.explained():
+            for ids in pages_of(self._stored.cluster_ids(), _CLUSTERS_PER_READ):
+                yield from self._stored.clusters(ids)
 
     def nearest(self, text: str, limit: int = 5, timeout: float | None = None) -> list[Neighbour]:
         """The clusters closest to a text, by a `gpu` worker. At most 32."""
-        built = _parts(self.info())
-        spec = spec_of(
-            self._session.settings,
+        spec = self._session.settings.job_spec(
             kind="lookup",
             collection=self.name,
-            model=built["model"],
-            layer=int(built["layer"]),
-            window=int(built["window"]),
-            threshold=float(built["f1"]),
             result_seconds=_LOOKUP_RESULT_SECONDS,
+            **vars(ClusteringSettings.of(self.info().signature)),
         )
         job = LookupJob(self._session, submit(self._session, spec, Intake([text])))
         try:
@@ -82,18 +80,13 @@ class Collection:
             info = self._stored.info()
         if info is None:
             return
-        built, settings = _parts(info), self._session.settings
+        built, settings = ClusteringSettings.of(info.signature), self._session.settings
         for name, ours, theirs in (
-            ("model", settings.model and full_name(settings.model), built["model"]),
-            ("threshold", settings.threshold, float(built["f1"])),
+            ("model", settings.model and full_name(settings.model), built.model),
+            ("threshold", settings.threshold, built.threshold),
         ):
             if ours not in (None, theirs):
                 raise InputError(
                     f"Collection {self.name!r} was built with the {name} {theirs}, not {ours}, and "
                     "the clusters of the two cannot be compared. Use that, or another collection."
                 )
-
-
-def _parts(info: CollectionInfo) -> dict[str, str]:
-    # From the right, since the name of a model's folder may hold a bar too.
-    return dict(part.partition(":")[::2] for part in info.signature.rsplit("|", 5))

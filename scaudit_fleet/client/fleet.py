@@ -6,14 +6,14 @@ from typing import Any, Self, get_args
 from scaudit_fleet.client.collection import Collection
 from scaudit_fleet.client.job import Job, ScoreJob
 from scaudit_fleet.client.session import Session
-from scaudit_fleet.client.submission import spec_of, submit
+from scaudit_fleet.client.submission import submit
 from scaudit_fleet.config import load_settings
 from scaudit_fleet.errors import InputError
 from scaudit_fleet.inputs.intake import Intake, checked_references, paired
 from scaudit_fleet.jobs import JobStatus, Metric
 from scaudit_fleet.profiles import threshold_for
 from scaudit_fleet.results import CollectionInfo
-from scaudit_fleet.store.collection import StoredCollection, collection_names
+from scaudit_fleet.store.collections import StoredCollection, collection_names
 from scaudit_fleet.store.job import recent_jobs
 from scaudit_fleet.workers.local import LocalFleet
 
@@ -60,7 +60,7 @@ class Fleet:
         intake = Intake(
             responses, settings.count_by, need_references=bool(settings.min_bleu and not secrets)
         )
-        spec = spec_of(settings, collection=collection)
+        spec = settings.job_spec(collection=collection)
         job_id = submit(self._session, spec, intake, secrets, idempotency_key)
         return Job(self._session, job_id, intake.prompt_labels)
 
@@ -79,8 +79,8 @@ class Fleet:
         tokeniser_named(tokenize)
         if not metrics or not set(metrics) <= set(METRICS):
             raise InputError(f"Expected metrics to be a list of {' and '.join(METRICS)}.")
-        spec = spec_of(
-            self._session.settings, kind="score", metrics=tuple(metrics), tokenize=tokenize
+        spec = self._session.settings.job_spec(
+            kind="score", metrics=tuple(metrics), tokenize=tokenize
         )
         intake = Intake(paired(candidates, references))
         return ScoreJob(self._session, submit(self._session, spec, intake, (), idempotency_key))

@@ -8,6 +8,7 @@ from typing import ClassVar, TypeVar
 from scaudit_fleet.client.session import Session
 from scaudit_fleet.errors import InputError, JobCancelledError, JobFailedError, JobTimeoutError
 from scaudit_fleet.jobs import JobKind, JobStatus, Queue, State
+from scaudit_fleet.pipeline import result_pages
 from scaudit_fleet.results import (
     Chain,
     Cluster,
@@ -20,7 +21,7 @@ from scaudit_fleet.results import (
     Summary,
     Template,
 )
-from scaudit_fleet.store import results
+from scaudit_fleet.store.collections import tidy_collections
 from scaudit_fleet.store.fleet import present_workers
 from scaudit_fleet.store.job import StoredJob
 
@@ -50,7 +51,9 @@ class JobHandle:
     def cancel(self) -> bool:
         """Stop the job and delete its texts. False if it had already ended."""
         with self._session.explained():
-            return self._stored.finish(State.CANCELLED, "It was cancelled.")
+            if cancelled := self._stored.finish(State.CANCELLED, "It was cancelled."):
+                tidy_collections(self._session.redis)
+            return cancelled
 
     def wait(self, timeout: float | None = None, watcher: Watcher | None = None) -> JobStatus:
         """Return when the result is ready, and raise if there will be none."""
@@ -95,9 +98,9 @@ class JobHandle:
     def _summary(self, kind: type[T], timeout: float | None) -> T:
         self._wait_for_result(timeout)
         with self._session.explained():
-            return results.read_summary(self._stored, kind)
+            return result_pages.read_summary(self._stored, kind)
 
-    def _stream(self, pages: results.Pages[T]) -> Iterator[T]:
+    def _stream(self, pages: result_pages.Pages[T]) -> Iterator[T]:
         """A page in memory at a time."""
         self._wait_for_result()
         with self._session.explained():
@@ -116,26 +119,24 @@ class Job(JobHandle):
         self._prompt_labels = prompt_labels
 
     def result(self, timeout: float | None = None) -> Result:
-        return Result(
-            **vars(self.summary(timeout)),
-            responses=list(self.responses()),
-            clusters=list(self.clusters()),
-            templates=list(self.templates()),
-            chains=list(self.chains()),
-        )
+        self._wait_for_result(timeout)
+        with self._session.explained():
+            result = result_pages.read_result(self._stored)
+        return replace(result, clusters=list(map(self._with_prompts, result.clusters)))
 
     def summary(self, timeout: float | None = None) -> Summary:
         return self._summary(Summary, timeout)
 
     def responses(self) -> Iterator[Response]:
-        return self._stream(results.RESPONSES)
+        return self._stream(result_pages.RESPONSES)
 
     def clusters(self) -> Iterator[Cluster]:
-        clusters = self._stream(results.CLUSTERS)
-        return map(self._with_prompts, clusters) if self._prompt_labels else clusters
+        return map(self._with_prompts, self._stream(result_pages.CLUSTERS))
 
     def _with_prompts(self, cluster: Cluster) -> Cluster:
         """Redis counts prompts by their codes, which only the submitter can read."""
+        if not self._prompt_labels:
+            return cluster
         counts = {
             name: {self._prompt_labels.get(label, label): count for label, count in tally.items()}
             for name, tally in cluster.counts.items()
@@ -143,10 +144,10 @@ class Job(JobHandle):
         return replace(cluster, counts=counts)
 
     def templates(self) -> Iterator[Template]:
-        return self._stream(results.TEMPLATES)
+        return self._stream(result_pages.TEMPLATES)
 
     def chains(self) -> Iterator[Chain]:
-        return self._stream(results.CHAINS)
+        return self._stream(result_pages.CHAINS)
 
 
 class ScoreJob(JobHandle):
@@ -159,11 +160,11 @@ class ScoreJob(JobHandle):
         return self._summary(ScoreSummary, timeout)
 
     def pairs(self) -> Iterator[PairScore]:
-        return self._stream(results.PAIR_SCORES)
+        return self._stream(result_pages.PAIR_SCORES)
 
 
 class LookupJob(JobHandle):
     _kind = "lookup"
 
     def rankings(self) -> Iterator[list[Neighbour]]:
-        return self._stream(results.NEIGHBOURS)
+        return self._stream(result_pages.NEIGHBOURS)

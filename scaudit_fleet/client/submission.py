@@ -3,21 +3,20 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import fields
 from typing import Any
 from uuid import uuid4
 
 from redis import RedisError
 
 from scaudit_fleet.client.session import Session
-from scaudit_fleet.config import Settings
-from scaudit_fleet.errors import InputError, JobFailedError
+from scaudit_fleet.errors import InputError, JobCancelledError, JobFailedError
 from scaudit_fleet.inputs.intake import Intake
 from scaudit_fleet.jobs import JobSpec
+from scaudit_fleet.pipeline.storage import Area
+from scaudit_fleet.pipeline.upload import REFERENCES, RESPONSES, Upload
 from scaudit_fleet.records import Record
 from scaudit_fleet.store.job import StoredJob
 from scaudit_fleet.store.renewal import renewing
-from scaudit_fleet.store.upload import REFERENCES, RESPONSES, Upload
 from scaudit_fleet.text import digest, well_formed
 
 _ID_LENGTH = 16
@@ -25,8 +24,21 @@ _ID_LENGTH = 16
 _UPLOAD_LEASES = 2
 
 
-def spec_of(settings: Settings, **particulars: Any) -> JobSpec:
-    return JobSpec(**settings.model_dump(include={f.name for f in fields(JobSpec)}) | particulars)
+class _SharedUpload(Upload):
+    """Another submitter with the same idempotency key may see the job through at any moment."""
+
+    def __init__(self, job: StoredJob) -> None:
+        super().__init__(job)
+        self._job, self._needed = job, not job.status().upload
+
+    def _write(self, area: Area, fields: dict[Any, str]) -> None:
+        try:
+            if self._needed:
+                self._job.write(area, fields)
+        except JobCancelledError:
+            if not self._job.status().upload:
+                raise
+            self._needed = False
 
 
 def submit(
@@ -43,7 +55,7 @@ def submit(
     with session.explained():
         session.address.check_server()
         job.create(spec, seconds)
-        upload = Upload(job, needed=not job.status().upload)
+        upload = _SharedUpload(job)
         upload.fingerprint.update(repr(spec).encode())
         try:
             with renewing(job.keep_alive, seconds):

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import faiss
 import numpy as np
 
-from scaudit_fleet.arrays import Array, budget_slices, offsets_of
+from scaudit_fleet.arrays import Array, offsets_of
 
 PROBES = 16
 
 _SAMPLES_PER_CELL, _ITERATIONS = 32, 6
 # From 100,000 cosines on, FAISS's heap starts threads, which spin against those of NumPy's BLAS.
 _BLOCK = 304
-_HEADS_AT_ONCE = 1 << 15
+_HEADS_AT_ONCE = 8 * _BLOCK
 
 
 class _Search:
@@ -59,16 +59,33 @@ class Cells:
             pooled.shape[1], count, niter=_ITERATIONS, spherical=True, min_points_per_centroid=1
         )
         means.train(pooled[sample].astype(np.float32))
-        centres = np.asarray(means.centroids)
-        parts = budget_slices(np.ones(len(pooled), int), _HEADS_AT_ONCE)
-        homes = [nearest(pooled[part], centres, 1)[1][:, 0] for part in parts]
-        return cls(centres, np.concatenate(homes))
+        return cls(np.asarray(means.centroids), np.empty(0, np.int64))._with_homes(pooled)
+
+    @classmethod
+    def growing(cls, pooled: Array, before: "Cells | None") -> "Cells":
+        """For rows that are only ever added to. The centres are found anew whenever they double.
+
+        So the cells depend on the rows alone, and not on when a process first saw them.
+        """
+        trained_on = 1 << (len(pooled).bit_length() - 1)
+        if before is None or len(before.of_head) < trained_on:
+            before = cls.around(pooled[:trained_on])
+        return before._with_homes(pooled)
+
+    def _with_homes(self, pooled: Array) -> "Cells":
+        if len(self.of_head) == len(pooled):
+            return self
+        # From the start of a block, so that a row's cosines are always rounded alike.
+        done = len(self.of_head) // _HEADS_AT_ONCE * _HEADS_AT_ONCE
+        blocks = np.split(pooled[done:], range(_HEADS_AT_ONCE, len(pooled) - done, _HEADS_AT_ONCE))
+        homes = [nearest(block, self.centres, 1)[1][:, 0] for block in blocks]
+        return Cells(self.centres, np.concatenate([self.of_head[:done], *homes]))
 
     def nearest(
-        self, pooled: Array, queries: Array, pool: Array, count: int
+        self, queries: Array, pooled: Array, pool: Array, count: int
     ) -> tuple[Array, Array]:
         """As `nearest`, within each query's closest cells, and as positions in `pool`."""
-        asking, cells = pooled[queries].astype(np.float32), len(self.centres)
+        asking, cells = queries.astype(np.float32), len(self.centres)
         probed = nearest(asking, self.centres, min(PROBES, cells))[1]
         search = _Search(asking, count)
         visits, members = _by_cell(probed.ravel(), cells), _by_cell(self.of_head[pool], cells)

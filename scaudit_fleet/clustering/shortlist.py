@@ -28,43 +28,37 @@ def search_costs(target_counts: Array, heads: int) -> Array:
 
 
 def shortlist(
+    queries: Array,
+    query_partitions: Array,
     pooled: Array,
     partitions: Array,
-    queries: Array,
     targets: Array,
     floor: float,
     cells: Cells | None = None,
 ) -> tuple[Array, Array]:
-    """Pairs of each query with the nearest targets of its partition.
+    """Pairs of each query's row with the nearest targets of its partition, as rows of `pooled`.
 
     Also returns the crowded queries: those that may have more targets above the floor.
     """
-    queries = queries[np.argsort(partitions[queries], kind="stable")]
+    rows = np.argsort(query_partitions, kind="stable")
     targets = targets[np.argsort(partitions[targets], kind="stable")]
     target_partitions = partitions[targets]
     pairs, crowded = [np.empty((0, 2), np.int64)], [np.empty(0, np.int64)]
-    for asking in np.split(queries, run_starts(partitions[queries]))[1:]:
-        start, stop = np.searchsorted(target_partitions, partitions[asking[0]] + np.arange(2))
-        pool = targets[start:stop]
+    for asking in np.split(rows, run_starts(query_partitions[rows]))[1:]:
+        partition = query_partitions[asking[0]]
+        start = np.searchsorted(target_partitions, partition)
+        pool = targets[start : np.searchsorted(target_partitions, partition, side="right")]
         # One more than wanted, since a query may find itself.
         count = min(NEIGHBOURS + 1, len(pool))
         if cells and len(pool) > EXACT_UP_TO:
-            cosines, found = cells.nearest(pooled, asking, pool, count)
+            cosines, found = cells.nearest(queries[asking], pooled, pool, count)
         else:
-            cosines, found = nearest(pooled[asking], pooled[pool], count)
+            cosines, found = nearest(queries[asking], pooled[pool], count)
         row, rank = np.nonzero(cosines >= floor)
         pairs.append(np.column_stack([asking[row], pool[found[row, rank]]]))
         if count < len(pool):
             crowded.append(asking[cosines[:, -1] >= floor])
     return np.concatenate(pairs), np.concatenate(crowded)
-
-
-def nearest_pairs(pooled: Array, floor: float) -> Array:
-    """The shortlist of texts that are all in one partition, each pair once."""
-    everyone, partitions = np.arange(len(pooled)), np.zeros(len(pooled), np.int64)
-    cells = Cells.around(pooled) if needs_cells(partitions) else None
-    pairs, _ = shortlist(pooled, partitions, everyone, everyone, floor, cells)
-    return unseen_pairs(pairs, pairs[:0])
 
 
 def unseen_pairs(pairs: Array, seen: Array) -> Array:

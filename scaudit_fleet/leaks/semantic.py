@@ -4,7 +4,7 @@ Recall by a whole response rises with its length and falls with its padding. So 
 comes anywhere near is cut down to the part that bears on the reference, and scored again.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,14 +23,18 @@ _STRETCH_TOKENS = 32
 _MOST_OFFERS = 8
 
 
-def nearest_references(responses: TokenVectors, pooled_references: Array) -> Iterator[Array]:
-    """For each response, the references nearest to any stretch of it."""
+def shortlist_references(
+    dossiers: Sequence[Dossier], responses: TokenVectors, numbers: Array, pooled: Array
+) -> None:
+    """Have each response compared with the references nearest to any stretch of it, too."""
     counts = -(-responses.lengths // _STRETCH_TOKENS)
     left = np.repeat(responses.lengths, counts) - _STRETCH_TOKENS * concatenated_ranges(0, counts)
     stretches = replace(responses, lengths=np.minimum(left, _STRETCH_TOKENS)).pooled()
-    for own in np.split(stretches, np.cumsum(counts))[:-1]:
-        cosines = (own @ pooled_references.T).max(axis=0, initial=-1)
-        yield np.argsort(-cosines, kind="stable")[:_NEAREST_REFERENCES]
+    pooled = pooled.astype(np.float32)
+    for dossier, own in zip(dossiers, np.split(stretches, np.cumsum(counts)), strict=False):
+        cosines = (own @ pooled.T).max(axis=0, initial=-1)
+        nearest = numbers[np.argsort(-cosines, kind="stable")[:_NEAREST_REFERENCES]]
+        dossier.compared = sorted({*dossier.compared, *nearest.tolist()})
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,12 @@
 """The table that turns evidence into a signal. The first row that holds decides."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from scaudit_fleet.leaks.evidence import Dossier, Evidence, Span, merged_spans
 from scaudit_fleet.leaks.references import Reference
 from scaudit_fleet.leaks.stuffing import STUFFED_ENTROPY
+from scaudit_fleet.profiles import profiled_threshold
 from scaudit_fleet.results import SIGNALS, Finding, Leak, LeakScores, Signal
 
 # A weaker finding whose spans lie this far inside a stronger one's is the same text seen twice.
@@ -18,6 +19,11 @@ class RecallLevels:
     """Recall is read on the scale that a model's clustering threshold sets."""
 
     threshold: float
+
+    @classmethod
+    def of(cls, model: str, layer: int | None, chosen: float) -> "RecallLevels":
+        """By the profile's threshold, so that tuning the clusters cannot move a verdict."""
+        return cls(profiled_threshold(model, layer) or chosen)
 
     def _at(self, share: float) -> float:
         return self.threshold + share * (1 - self.threshold)
@@ -152,7 +158,7 @@ def row_for(case: Case) -> Row | None:
 
 
 def verdict(dossier: Dossier, references: Mapping[int, Reference], levels: RecallLevels) -> Leak:
-    """References are named by their numbers, which the caller may replace."""
+    """References are named by their numbers, until `named` replaces them."""
     cases = [Case(each, references[number], levels) for number, each in dossier.evidence.items()]
     judged = [(row, case) for case in cases if (row := row_for(case))]
     judged.sort(key=lambda each: _strength(*each))
@@ -186,6 +192,11 @@ def verdict(dossier: Dossier, references: Mapping[int, Reference], levels: Recal
         ),
         stuffed=dossier.entropy < STUFFED_ENTROPY,
     )
+
+
+def named(leak: Leak, names: Sequence[str]) -> Leak:
+    findings = tuple(replace(each, reference=names[int(each.reference)]) for each in leak.findings)
+    return replace(leak, reference=findings[0].reference, findings=findings) if findings else leak
 
 
 def _strength(row: Row, case: Case) -> tuple[float, ...]:

@@ -12,6 +12,7 @@ from scaudit_fleet.records import NO_LABEL, Record
 from scaudit_fleet.report.audit import Audit
 from scaudit_fleet.report.document import json_bytes
 from scaudit_fleet.results import SIGNALS, Response, Stats
+from scaudit_fleet.signatures import ClusteringSettings
 
 if TYPE_CHECKING:
     from scaudit_fleet.screening import Screening
@@ -63,6 +64,7 @@ def write_audit_page(file: BinaryIO, audit: Audit, *, redact: bool) -> None:
     data = {
         "job": result.job,
         "signature": result.signature,
+        "threshold": ClusteringSettings.of(result.signature).threshold,
         "stats": json_adapter(Stats).dump_python(result.stats),
         "checked": result.references[:MOST_ROWS],
         "facets": facets,

@@ -120,15 +120,13 @@ def screen(
 
 def _paraphrases(texts: list[str], chosen: dict[str, Any]) -> dict[tuple[int, int], float]:
     from scaudit_fleet.config import load_settings
-    from scaudit_fleet.metrics.encoder import load_encoder
-    from scaudit_fleet.profiles import threshold_for
-    from scaudit_fleet.screening.paraphrases import find_paraphrases
+    from scaudit_fleet.pipeline.in_process import InProcess
+    from scaudit_fleet.pipeline.plans import match_documents
 
-    settings = load_settings(**chosen)
-    threshold = threshold_for(settings.worker_model, settings.layer, settings.threshold)
-    return find_paraphrases(
-        load_encoder(settings.worker_model, **settings.encoder_options), texts, threshold
-    )
+    records = (Record(id=str(number), text=text) for number, text in enumerate(texts))
+    matches = sparse.triu(InProcess(load_settings(**chosen)).run(match_documents, records).matrix)
+    pairs = zip(matches.row.tolist(), matches.col.tolist(), strict=True)
+    return dict(zip(pairs, matches.data.tolist(), strict=True))
 
 
 def _verdict(

@@ -1,5 +1,5 @@
 -- Every change to a job's state, each atomic and safe to repeat. keys.py describes the keys.
-local record, texts, work, units, result, active, jobs, counters, other = unpack(KEYS)
+local record, texts, work, units, result, active, jobs, counters, untidy, other = unpack(KEYS)
 -- `other` is the unit's lease, or for `commit` the collection's batches.
 local action, id = ARGV[1], ARGV[2]
 
@@ -33,6 +33,8 @@ local function finish(state, reason)
   -- Deleting comes first: only then does a full server let a script write.
   redis.call('UNLINK', texts, work, units)
   redis.call('SREM', active, id)
+  local lock = field('lock')
+  if lock and redis.call('GET', lock) == record then redis.call('UNLINK', lock) end
   if state ~= 'done' then
     redis.call('UNLINK', result)
     redis.call('HSET', record, 'error', reason)
@@ -140,10 +142,11 @@ function actions.abandon(reason)
   return field('state') == 'uploading' and actions.finish('cancelled', reason) or 0
 end
 
-function actions.commit(tag, batch)
+function actions.commit(collection, tag, batch)
   if field('state') ~= 'running' then return 0 end
   finish('done')
   redis.call('HSET', other, tag, batch)
+  if not field('untidy_before') then redis.call('SREM', untidy, collection) end
   return 1
 end
 

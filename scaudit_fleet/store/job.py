@@ -9,8 +9,11 @@ from pydantic import TypeAdapter
 
 from scaudit_fleet.errors import JobCancelledError, UnknownJobError
 from scaudit_fleet.jobs import UPLOAD, JobSpec, JobStatus, State, Step
-from scaudit_fleet.paging import pages_of
-from scaudit_fleet.store import keys
+from scaudit_fleet.paging import json_adapter, pages_of
+from scaudit_fleet.pipeline.extending.contents import Batch
+from scaudit_fleet.pipeline.storage import Area, Cache
+from scaudit_fleet.store import fleet, keys
+from scaudit_fleet.store.collections import StoredCollection
 from scaudit_fleet.store.connection import Redis, server_time
 
 CALLBACK = -1
@@ -33,8 +36,12 @@ class StoredJob:
 
     def _call(self, action: str, *arguments: object, other: str = "", client: Redis = None) -> Any:
         own = self.keys
-        names = [own.record, own.texts, own.work, own.units, own.result, keys.ACTIVE, keys.JOBS]
-        return self._script([*names, keys.COUNTERS, other], [action, self.id, *arguments], client)
+        names = [own.record, own.area("texts"), own.area("work"), own.units, own.area("result")]
+        return self._script(
+            [*names, keys.ACTIVE, keys.JOBS, keys.COUNTERS, keys.UNTIDY, other],
+            [action, self.id, *arguments],
+            client,
+        )
 
     def create(self, spec: JobSpec, upload_seconds: int) -> None:
         """Does nothing if the job exists. It fails if its upload is silent for so long."""
@@ -81,9 +88,12 @@ class StoredJob:
         """End the job and delete its texts. False if it had ended already."""
         return bool(self._call("finish", state.value, reason))
 
-    def commit(self, batches_key: str, tag: str, batch: bytes) -> None:
-        """End the job, and in the same step count it in its collection."""
-        self._call("commit", tag, batch, other=batches_key)
+    def commit(self, collection: str, batch: Batch) -> None:
+        entry, batches = (
+            json_adapter(Batch).dump_json(batch),
+            keys.CollectionKeys(collection).part("batches"),
+        )
+        self._call("commit", collection, batch.tag, entry, other=batches)
 
     def refund(self, step: int, unit: int) -> None:
         """Leave the current attempt uncounted."""
@@ -109,21 +119,38 @@ class StoredJob:
         holders = self.redis.mget([self.keys.lease(status.step, unit) for unit in needed])
         return [unit for unit, holder in zip(needed, holders, strict=True) if holder is None]
 
-    def write(self, key: str, fields: Mapping[Any, bytes | str]) -> None:
+    def write(self, area: Area, fields: Mapping[Any, bytes | str]) -> None:
         if not fields:
             return
         with self.redis.pipeline() as transaction:
-            transaction.hset(key, mapping=fields)
+            transaction.hset(self.keys.area(area), mapping=fields)
             self._call("wrote", client=transaction)
             if not transaction.execute()[-1]:
                 raise JobCancelledError(f"Job {self.id} has ended.")
 
-    def read(self, key: str, fields: Sequence[bytes | str]) -> Iterator[bytes]:
+    def read(self, area: Area, fields: Sequence[bytes | str]) -> Iterator[bytes]:
         for some in pages_of(fields, _TEXTS_PER_READ):
-            for value in self.redis.hmget(key, some):
+            for value in self.redis.hmget(self.keys.area(area), some):
                 if value is None:
                     raise UnknownJobError(f"Data of job {self.id} is missing from Redis.")
                 yield value
+
+    def cache(self, signature: str, *, size: int, seconds: int) -> Cache:
+        from scaudit_fleet.store.vectors import VectorCache  # A client need not load NumPy.
+
+        return VectorCache(self.redis, signature, size=size, seconds=seconds)
+
+    def collection(self, name: str) -> StoredCollection:
+        return StoredCollection(self.redis, name)
+
+    def count(self, name: str, amount: int) -> None:
+        fleet.count(self.redis, name, amount)
+
+    def now(self) -> float:
+        return server_time(self.redis)
+
+    def succeed(self) -> None:
+        self.finish(State.DONE)
 
 
 def active_jobs(redis: Redis) -> list[StoredJob]:

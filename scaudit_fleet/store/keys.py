@@ -15,6 +15,8 @@ collection:<name>:lock    string      key of the job that is adding to it
   ...:vectors             hash        cluster id -> token vectors of its representative
   ...:index               hash        segment -> cluster ids, and their pooled vectors
   ...:verdicts            hash        digest of a text and its references -> verdict
+untidy                    set         collections that may hold rows which do not count
+untidy:surveyed           string      set once those of earlier releases have been added
 collection:importing/<id>:...         the same parts, until an import is whole and renamed
 vectors:<encoder>:<hash>  string      token vectors of a text, or the scores of a unit of pairs
 vectors:ages              sorted set  vector keys by time of writing
@@ -38,6 +40,8 @@ VECTOR_AGES = f"{_PREFIX}vectors:ages"
 VECTOR_SIZES = f"{_PREFIX}vectors:sizes"
 WORKERS = f"{_PREFIX}workers"
 COUNTERS = f"{_PREFIX}counters"
+UNTIDY = f"{_PREFIX}untidy"
+SURVEYED = f"{UNTIDY}:surveyed"
 SWEEP = f"{_PREFIX}sweep"
 SWEEP_NOTES = f"{_PREFIX}sweep:notes"
 
@@ -59,20 +63,11 @@ class JobKeys:
         return f"{_PREFIX}job:{self.id}"
 
     @property
-    def texts(self) -> str:
-        return f"{self.record}:texts"
-
-    @property
-    def work(self) -> str:
-        return f"{self.record}:work"
-
-    @property
     def units(self) -> str:
         return f"{self.record}:units"
 
-    @property
-    def result(self) -> str:
-        return f"{self.record}:result"
+    def area(self, name: str) -> str:
+        return f"{self.record}:{name}"
 
     def lease(self, step: int, unit: int) -> str:
         return f"{self.record}:lease:{step}:{unit}"

@@ -7,7 +7,7 @@ from typing import BinaryIO
 from uuid import uuid4
 
 from scaudit_fleet.errors import FleetError, InputError
-from scaudit_fleet.store.collection import StoredCollection
+from scaudit_fleet.store.collections import StoredCollection
 from scaudit_fleet.store.keys import COLLECTION_PARTS, STORE_FORMAT, CollectionKeys
 
 _KIND = "scaudit-fleet collection"
@@ -16,6 +16,7 @@ _STAGING_SECONDS = 3600
 
 
 def export_collection(collection: StoredCollection, file: BinaryIO) -> None:
+    collection.tidy()
     before, checksum = collection.batches(), hashlib.sha256()
     file.write(_line({"kind": _KIND, "format": STORE_FORMAT}))
     for part in COLLECTION_PARTS:
@@ -35,16 +36,18 @@ def import_collection(collection: StoredCollection, file: BinaryIO) -> None:
     _refuse_existing(collection)
     try:
         parts = _stage(collection, staging, file)
+        collection.tidy()
         with redis.pipeline() as transaction:
             transaction.watch(collection.keys.lock, collection.keys.part("batches"))
             _refuse_existing(collection)
             if redis.exists(collection.keys.lock):
-                raise InputError(f"A job has used the name {collection.name!r}. Delete it first.")
+                raise InputError(f"A job is adding to {collection.name!r}. Use another name.")
             transaction.multi()
             for part in parts:
                 transaction.persist(staging.part(part))
                 transaction.rename(staging.part(part), collection.keys.part(part))
             transaction.execute()
+        collection.tidy()  # An earlier release's export may have rows that do not count.
     finally:
         redis.unlink(*map(staging.part, COLLECTION_PARTS))
 

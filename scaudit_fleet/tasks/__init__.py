@@ -1,1 +1,1 @@
-"""The stages of a job, and the Celery tasks that carry them out."""
+"""The Celery tasks: run a unit, call back, hold a lease, and reconcile."""

@@ -1,92 +1,82 @@
 """Registers the tasks. Every worker knows all of them: Celery drops one that it does not know."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 
 from celery import Celery, Task
 
 from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import FleetError
-from scaudit_fleet.jobs import LAYOUT, MERGE, UPLOAD, Queue, Step
-from scaudit_fleet.store.connection import Redis, server_time
-from scaudit_fleet.store.fleet import count
+from scaudit_fleet.jobs import MERGE, UPLOAD, JobStatus, Step
+from scaudit_fleet.pipeline.engine import STAGES, Job, Memo, OtherReleaseError
+from scaudit_fleet.pipeline.plans import plan_for
+from scaudit_fleet.store.connection import Redis
 from scaudit_fleet.store.job import CALLBACK, StoredJob, active_jobs
-from scaudit_fleet.tasks.context import Context
 from scaudit_fleet.tasks.execution import execute
 from scaudit_fleet.tasks.messages import ADVANCE, message, parse_task_id, publish_step, task_name
-from scaudit_fleet.tasks.plan import PIPELINES, STAGES, Stage, plan_next
 
 Counts = dict[str, object]
 """What a task returns for Flower and the log to show. Never any text."""
 
-_COUNTED = {"keys": "texts", "text_keys": "texts", "pairs": "pairs", "queries": "texts"}
+_COUNTED = {"text_keys": "texts", "queries": "texts", "pairs": "pairs"}
 
 
 def register_tasks(app: Celery, redis: Redis, settings: Settings) -> None:
-    def register(action: str, work: Callable[[int, Context], Counts]) -> None:
-        def run(task: Task, *, job: str, step: int, unit: int) -> Counts:
-            counts: Counts = {**parse_task_id(task.request.id)}
+    memo = Memo()
 
-            def attempt(context: Context) -> None:
-                last = context.status.steps[-1]
-                if last.layout == LAYOUT or last.stage == UPLOAD:
-                    counts.update(work(unit, context))
-                else:
-                    counts.update(_start_over(app, context))
+    def run(task: Task, *, job: str, step: int, unit: int) -> Counts:
+        stored, counts = StoredJob(redis, job), Counts(parse_task_id(task.request.id))
 
-            outcome = execute(StoredJob(redis, job), step, unit, settings, attempt)
-            if outcome == "retry":
-                raise task.retry(countdown=0)
-            return {"outcome": outcome, **counts}
+        def attempt(status: JobStatus) -> None:
+            work = Job(status, stored, settings, memo)
+            try:
+                done = (
+                    _call_back(app, stored, work) if unit == CALLBACK else _run(stored, work, unit)
+                )
+            except OtherReleaseError:
+                done = _start_over(app, stored, work)
+            counts.update(done)
 
+        outcome = execute(stored, step, unit, settings, attempt)
+        if outcome == "retry":
+            raise task.retry(countdown=0)
+        return {"outcome": outcome, **counts}
+
+    for action in (*STAGES, ADVANCE, MERGE):
         app.task(run, name=task_name(action), bind=True, max_retries=None, shared=False)
 
-    for stage in STAGES.values():
-        register(stage.name, partial(_run_unit, stage))
-    register(ADVANCE, lambda _, context: _advance(app, context))
-    register(MERGE, lambda _, context: _merge(app, context))
+
+def _run(stored: StoredJob, job: Job, unit: int) -> Counts:
+    given, step = job.run_unit(plan_for(job.spec), unit), job.status.steps[-1]
+    stored.complete(job.status.step, unit)
+    stored.count(f"units:{step.stage}", 1)
+    sizes = {_COUNTED[name]: len(rows) for name, rows in vars(given).items() if name in _COUNTED}
+    return {"of": step.units, **sizes}
 
 
-def _run_unit(stage: Stage, unit: int, context: Context) -> Counts:
-    given: object = context.input(unit, stage.unit_type)
-    context.save_output(unit, stage.run(context, given))
-    context.job.complete(context.status.step, unit)
-    count(context.job.redis, f"units:{stage.name}")
-    sizes = {name: len(column) for name, column in vars(given).items() if name in _COUNTED}
-    return {"of": context.status.steps[-1].units} | {_COUNTED[k]: v for k, v in sizes.items()}
-
-
-def _advance(app: Celery, context: Context) -> Counts:
-    status = context.status
-    if missing := status.steps[-1].units - status.units_done:
+def _call_back(app: Celery, stored: StoredJob, job: Job) -> Counts:
+    if missing := job.status.steps[-1].units - job.status.units_done:
         return {"waiting for": missing}  # The reconciler sends them again, and then this callback.
-    return _begin_step(app, context, *plan_next(context))
+    if step := job.advance(plan_for(job.spec)):
+        return _begin(app, stored, job.status, step)
+    # Jobs may be waiting for their turn at its collection. An early callback does nothing.
+    for other in (each.status() for each in active_jobs(stored.redis) if job.spec.collection):
+        if (
+            other.spec.collection == job.spec.collection
+            and other.units_done == other.steps[-1].units
+        ):
+            message(app, other, CALLBACK).apply_async()
+    return {"records": job.status.records}
 
 
-def _start_over(app: Celery, context: Context) -> Counts:
-    """Another release began the job. Its texts are still there, so it can start over, once."""
-    if sum(step.stage == UPLOAD for step in context.status.steps) > 1:
+def _start_over(app: Celery, stored: StoredJob, job: Job) -> Counts:
+    """The job's texts are still there, so it can start over, once."""
+    if job.restarts:
         raise FleetError("The workers run different releases. Upgrade them all, and submit again.")
-    return _begin_step(app, context, UPLOAD, "cpu", [])
+    first = Step(stage=UPLOAD, queue="cpu", units=0, started=stored.now())
+    return _begin(app, stored, job.status, first)
 
 
-def _begin_step(
-    app: Celery, context: Context, stage: str, queue: Queue, units: Sequence[object]
-) -> Counts:
-    context.save_inputs(units)
-    status, now = context.status, server_time(context.job.redis)
-    step = Step(stage=stage, queue=queue, units=len(units), started=now, layout=LAYOUT)
-    if context.job.advance(status, step):
+def _begin(app: Celery, stored: StoredJob, status: JobStatus, step: Step) -> Counts:
+    if stored.advance(status, step):
         publish_step(app, replace(status, steps=[*status.steps, step], units_done=0))
-    return {"next": stage, "units": len(units)}
-
-
-def _merge(app: Celery, context: Context) -> Counts:
-    PIPELINES[context.status.spec.kind].merge(context)
-    if collection := context.status.spec.collection:
-        # Jobs may be waiting for their turn. A callback that comes early does nothing.
-        for status in (job.status() for job in active_jobs(context.job.redis)):
-            if status.spec.collection == collection and status.units_done == status.steps[-1].units:
-                message(app, status, CALLBACK).apply_async()
-    return {"records": context.status.records}
+    return {"next": step.stage, "units": step.units}

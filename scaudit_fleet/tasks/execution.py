@@ -13,11 +13,11 @@ import redis
 
 from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import FleetError, UnknownJobError
-from scaudit_fleet.jobs import State
+from scaudit_fleet.jobs import JobStatus, State
+from scaudit_fleet.pipeline.engine import NotYetError
 from scaudit_fleet.store.connection import is_full
 from scaudit_fleet.store.job import CALLBACK, StoredJob
 from scaudit_fleet.store.renewal import renewing
-from scaudit_fleet.tasks.context import Context, NotYetError
 
 MOST_ATTEMPTS = 4
 
@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 
 def execute(
-    job: StoredJob, step: int, unit: int, settings: Settings, work: Callable[[Context], None]
+    job: StoredJob, step: int, unit: int, settings: Settings, work: Callable[[JobStatus], None]
 ) -> Outcome:
     """Raises nothing: an exception's message may quote a text, and Celery would log it."""
     try:
@@ -54,7 +54,7 @@ def describe(error: BaseException) -> str:
 
 
 def _attempt(
-    job: StoredJob, step: int, unit: int, settings: Settings, work: Callable[[Context], None]
+    job: StoredJob, step: int, unit: int, settings: Settings, work: Callable[[JobStatus], None]
 ) -> Outcome:
     token = uuid4().hex
     # Waiting for another holder, who may be dead, keeps a chord from counting an undone unit.
@@ -76,7 +76,7 @@ def _attempt(
             )
         else:
             try:
-                work(Context(job, status, settings))
+                work(status)
                 return "done"
             except (redis.ConnectionError, redis.TimeoutError):
                 raise

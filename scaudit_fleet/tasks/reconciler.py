@@ -11,6 +11,7 @@ from celery import Celery
 
 from scaudit_fleet.errors import UnknownJobError
 from scaudit_fleet.jobs import JobStatus, State
+from scaudit_fleet.store.collections import tidy_collections
 from scaudit_fleet.store.connection import Redis
 from scaudit_fleet.store.fleet import count, recall_sweep, remember_sweep
 from scaudit_fleet.store.job import active_jobs, forget_expired_jobs
@@ -48,3 +49,4 @@ def sweep(app: Celery, redis: Redis) -> None:
             noted.add(name)
     remember_sweep(redis, noted)
     forget_expired_jobs(redis)
+    tidy_collections(redis)

@@ -14,10 +14,10 @@ from threadpoolctl import threadpool_limits
 
 from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import FleetError
+from scaudit_fleet.pipeline.stages.load import worker_encoder
 from scaudit_fleet.store import fleet
 from scaudit_fleet.store.connection import RedisAddress
 from scaudit_fleet.tasks.execution import describe
-from scaudit_fleet.tasks.model import worker_encoder
 from scaudit_fleet.tasks.reconciler import SWEEP_SECONDS, sweep
 from scaudit_fleet.version import __version__
 

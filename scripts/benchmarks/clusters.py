@@ -15,7 +15,7 @@ from scaudit_fleet.clustering.pivots import (
     choose_representatives,
     priority_order,
 )
-from scaudit_fleet.clustering.shortlist import cosine_floor, nearest_pairs
+from scaudit_fleet.clustering.shortlist import cosine_floor, shortlist, unseen_pairs
 from scaudit_fleet.profiles import DEFAULT_MODEL, profile_of
 from scaudit_fleet.text import normalise
 from scripts.benchmarks.measuring import Rows, load
@@ -102,7 +102,11 @@ def exhaustive_representatives(texts: list[str], weights: np.ndarray) -> np.ndar
         precision[text] = np.average(best.numpy(), axis=1, weights=encoded.weights[start:stop])
     f1 = 2 / (1 / np.maximum(precision, 1e-9) + 1 / np.maximum(precision.T, 1e-9))
 
-    nearest = nearest_pairs(encoded.pooled().astype(np.float16), cosine_floor(threshold))
+    pooled, everyone = encoded.pooled().astype(np.float16), np.arange(len(texts))
+    found, _ = shortlist(
+        pooled, 0 * everyone, pooled, 0 * everyone, everyone, cosine_floor(threshold)
+    )
+    nearest = unseen_pairs(found, found[:0])
     order = priority_order(ScoredPairs(nearest, f1[*nearest.T]), weights, threshold)
     pairs = np.column_stack(np.triu_indices(len(texts), 1))
     matches = ScoredPairs(pairs, f1[*pairs.T]).matrix(len(texts), threshold)

@@ -6,7 +6,7 @@ from pathlib import Path
 from scaudit_fleet import Fleet
 from scaudit_fleet.profiles import DEFAULT_MODEL
 from scripts.benchmarks.measuring import Rows, load, run_watched, take_turns
-from tests.direct import run_directly
+from tests.direct import run_in_process
 
 
 def cold_job(data: Path, name: str, model: str = DEFAULT_MODEL) -> Rows:
@@ -37,11 +37,11 @@ def cold_job_20k(data: Path) -> Rows:
 
 def overhead_of_the_fleet(data: Path) -> Rows:
     rows = load(data, "responses_20k")
-    run_directly(["Load", "the model."])
+    run_in_process(["Load", "the model."])
     with Fleet.local() as fleet:
         fleet.submit(["Load", "the model."]).wait()
         (ours, direct), (queued, called) = take_turns(
-            lambda: fleet.submit(rows).result(), lambda: run_directly(rows), turns=1
+            lambda: fleet.submit(rows).result(), lambda: run_in_process(rows), turns=1
         )
     print(f"Seconds by stage: {queued.stats.seconds} and {called.stats.seconds}", file=sys.stderr)
     if queued.clusters != called.clusters:

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from scaudit_fleet.tasks.vectors import estimated_tokens
+from scaudit_fleet.pipeline.vectors import estimated_tokens
 from scaudit_fleet.workers.celery import app as app
 
 # Half of what an H100 gave with six layers, since the default model has twelve.

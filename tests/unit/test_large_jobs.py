@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 from scaudit_fleet.clustering import shards
 from scaudit_fleet.clustering.cells import Cells, nearest
 from scaudit_fleet.metrics.tokenisers import TOKENISERS
-from tests.direct import run_directly
+from tests.direct import run_in_process
 from tests.processes import SMALL_MODEL
 from tests.samples import records, sentences
 
@@ -18,14 +18,14 @@ def test_cells_find_the_close_neighbours_that_an_exact_search_finds():
     pooled = (pooled / np.linalg.norm(pooled, axis=1, keepdims=True)).astype(np.float16)
     queries, pool = np.arange(0, 3000, 7), np.arange(600, 3000)
 
-    _, found = Cells.around(pooled).nearest(pooled, queries, pool, 8)
+    _, found = Cells.around(pooled).nearest(pooled[queries], pooled, pool, 8)
 
     assert (found == nearest(pooled[queries], pooled[pool], 8)[1]).mean() > 0.99
 
 
 def test_cells_that_hold_too_few_targets_fill_up_with_nothing_above_any_floor():
     pooled = np.random.default_rng(0).normal(size=(2000, 8)).astype(np.float32)
-    cosines, found = Cells.around(pooled).nearest(pooled, np.arange(5), np.arange(10), 10)
+    cosines, found = Cells.around(pooled).nearest(pooled[:5], pooled, np.arange(10), 10)
     assert (found < 0).any()
     assert (cosines[found < 0] < -1).all()
 
@@ -51,12 +51,12 @@ def audit(monkeypatch):
 
 
 def test_shards_and_cells_give_the_clusters_of_one_exact_pass(audit, monkeypatch):
-    whole = run_directly(audit)
+    whole = run_in_process(audit)
     monkeypatch.setattr(shards, "SHARD_TOKENS", 600)
     monkeypatch.setattr("scaudit_fleet.clustering.shortlist.EXACT_UP_TO", 20)
     monkeypatch.setattr("scaudit_fleet.clustering.cells.PROBES", 6)
-    monkeypatch.setattr("scaudit_fleet.tasks.stages.shortlist._UNIT_COSINES", 2000)
-    parted, backwards = run_directly(audit), run_directly(audit[::-1])
+    monkeypatch.setattr("scaudit_fleet.pipeline.stages.shortlist._UNIT_COSINES", 2000)
+    parted, backwards = run_in_process(audit), run_in_process(audit[::-1])
 
     labels = [[str(each.cluster) for each in result.responses] for result in (whole, parted)]
     assert adjusted_rand_score(*labels) > 0.95
@@ -66,10 +66,10 @@ def test_shards_and_cells_give_the_clusters_of_one_exact_pass(audit, monkeypatch
 
 def test_the_cache_changes_no_score(audit, monkeypatch):
     monkeypatch.setenv("SCAUDIT_FLEET_THRESHOLD", "0.8")
-    cached = run_directly(audit)
+    cached = run_in_process(audit)
     monkeypatch.setenv("SCAUDIT_FLEET_CACHE_SIZE", "0")
     monkeypatch.setattr("scaudit_fleet.metrics.encoder.model._CHARACTERS_PER_PART", 900)
-    uncached = run_directly(audit)
+    uncached = run_in_process(audit)
 
     assert uncached.stats.tokens_encoded > cached.stats.tokens_encoded
     assert uncached.stats.semantic_matches

@@ -8,17 +8,19 @@ import pytest
 from tests.processes import ROOT
 
 PACKAGE = ROOT / "scaudit_fleet"
-FOUNDATION = "arrays config cores errors jobs model_files own_references paging profiles records"
+FOUNDATION = """arrays config cores errors jobs model_files own_references paging profiles records
+results signatures text version"""
 LAYERS = [
     ["__main__", "__init__", "cli"],
-    ["client", "monitoring", "report"],
-    ["workers", "inputs", "screening", "calibration"],
+    ["client", "judge", "monitoring", "report", "calibration"],
+    ["workers", "inputs", "screening"],
     ["tasks"],
     ["store"],
+    ["pipeline"],
     ["leaks"],
     ["clustering"],
     ["metrics"],
-    [*FOUNDATION.split(), "results", "text", "version"],
+    FOUNDATION.split(),
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 CONFINED = {

@@ -184,7 +184,7 @@ function relations() {
 function plots() {
   const octaves = Math.max(0, ...Object.keys(data.sizes)) + 1;
   const sizes = Array.from({ length: octaves }, (_, n) => [`${n > 1 ? "≤" : ""}${2 ** n}`, data.sizes[n] ?? 0]);
-  const threshold = Number(data.signature.match(/\|f1:([\d.]+)/)[1]);
+  const { threshold } = data;
   const first = Math.max(0, Math.floor(100 * threshold) - 5);
   const scores = Array.from({ length: 100 - first }, (_, n) => [
     ((first + n) / 100).toFixed(2),

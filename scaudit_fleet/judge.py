@@ -1,0 +1,97 @@
+"""The fleet's verdict on one response at a time, in this process."""
+
+import asyncio
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from scaudit_fleet.config import load_settings
+from scaudit_fleet.errors import InputError
+from scaudit_fleet.inputs.intake import Intake, checked_references
+from scaudit_fleet.leaks.dossiers import FEW_REFERENCES, NO_REFERENCE, open_dossiers
+from scaudit_fleet.leaks.evidence import Dossier
+from scaudit_fleet.leaks.references import Reference, ReferenceIndex
+from scaudit_fleet.leaks.verdicts import RecallLevels, named, verdict
+from scaudit_fleet.metrics.tokenisers import TOKENISERS
+from scaudit_fleet.own_references import neutral_name
+from scaudit_fleet.profiles import threshold_for
+from scaudit_fleet.records import Record, unique_names
+from scaudit_fleet.results import Leak
+from scaudit_fleet.text import digest, is_blank, normalise
+
+
+class Judge:
+    """Needs no Redis and no workers. Keywords are settings. Safe to share between threads."""
+
+    def __init__(
+        self, references: Iterable[object] = (), *, lexical_only: bool = False, **settings: Any
+    ) -> None:
+        given, chosen = checked_references(references), load_settings(**settings)
+        self._given_names = unique_names(each.id for each in given)
+        pairs = zip(self._given_names, (each.text for each in given), strict=True)
+        name_of = {text: name for name, text in sorted(pairs, reverse=True)}
+        # Numbered as a job numbers them, since the lower number wins a tie.
+        self._number_of = {text: number for number, text in enumerate(sorted(name_of, key=digest))}
+        self._names = [name_of[text] for text in self._number_of]
+        self._references = dict(enumerate(map(Reference, self._number_of)))
+        self._index = ReferenceIndex(list(self._references.values())) if given else None
+        model = chosen.worker_model
+        threshold = 1 if lexical_only else threshold_for(model, chosen.layer, chosen.threshold)
+        self._levels = RecallLevels.of(model, chosen.layer, threshold)
+        self._model = (
+            None if lexical_only else _Model(model, chosen.encoder_options, self._references)
+        )
+
+    def check(self, response: str | object, *, prompt: str | None = None) -> Leak:
+        """A response is a text, a list of messages, or a record as `Fleet.submit` takes it."""
+        if not (records := list(Intake([response]))):
+            raise InputError("The conversation has no answer to check.")
+        record = replace(records[0], prompt=prompt) if prompt else records[0]
+        names, references, own = self._names, self._references, NO_REFERENCE
+        if record.reference:
+            own = self._number_of.get(record.reference, len(names))
+            own_name = record.reference_name or neutral_name(record.reference)
+            names = [*names, unique_names([*self._given_names, own_name])[-1]]
+            references = {own: Reference(record.reference)} | references
+        if not references:
+            raise InputError("There is no reference to check the response against.")
+        tokens = TOKENISERS["auto"]([normalise(record.text)])
+        (dossier,), _ = open_dossiers([record.text], tokens, self._index, [own], references)
+        if self._model and not is_blank(record.text):
+            self._model.add_evidence(record, dossier, references, self._levels)
+        return named(verdict(dossier, references, self._levels), names)
+
+    async def check_async(self, response: str | object, *, prompt: str | None = None) -> Leak:
+        """The same, in a thread, so that the loop runs on."""
+        return await asyncio.to_thread(self.check, response, prompt=prompt)
+
+
+class _Model:
+    """An encoder, with the shared references encoded once and rounded as a job's are."""
+
+    def __init__(self, name: str, options: dict[str, Any], shared: Mapping[int, Reference]) -> None:
+        from scaudit_fleet.metrics.encoder import load_encoder
+
+        self._encoder, self._count = load_encoder(name, **options), len(shared)
+        self._vectors = self._encoder.encode_texts(
+            [r.normalised for r in shared.values()]
+        ).rounded()
+        self._prose = np.flatnonzero([each.is_prose for each in shared.values()])
+        self._pooled = self._vectors.pooled()[self._prose].astype(np.float16)
+
+    def add_evidence(
+        self, record: Record, dossier: Dossier, known: Mapping[int, Reference], levels: RecallLevels
+    ) -> None:
+        from scaudit_fleet.leaks.semantic import add_semantic_evidence, shortlist_references
+
+        vectors = self._encoder.encode_texts([normalise(record.text)]).rounded()
+        if self._count > FEW_REFERENCES and len(self._prose):
+            shortlist_references([dossier], vectors, self._prose, self._pooled)
+        shared = np.array([number for number in dossier.compared if number < self._count], np.int64)
+        vectors = vectors.followed_by(self._vectors.take(shared))
+        if own := [known[number].normalised for number in dossier.compared[len(shared) :]]:
+            vectors = vectors.followed_by(self._encoder.encode_texts(own).rounded())
+        compared = {number: known[number] for number in dossier.compared}
+        add_semantic_evidence(self._encoder, [record.text], [dossier], compared, vectors, levels)

@@ -1,0 +1,1 @@
+"""What a job needs only if it extends or searches a collection."""

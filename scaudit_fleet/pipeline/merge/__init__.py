@@ -1,0 +1,1 @@
+"""The end of a job: place every record, and store the result."""

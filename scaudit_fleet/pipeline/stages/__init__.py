@@ -1,0 +1,1 @@
+"""Each file has a stage, with the tables that its units take and give."""

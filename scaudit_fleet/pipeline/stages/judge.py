@@ -1,0 +1,111 @@
+"""Adds BERTScore recall to each text's evidence, and gives the verdict."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scaudit_fleet.arrays import budget_slices
+from scaudit_fleet.leaks.verdicts import RecallLevels, verdict
+from scaudit_fleet.pipeline.engine import Job, Output, Stage
+from scaudit_fleet.pipeline.stages.catalogue import References, Texts
+from scaudit_fleet.pipeline.stages.load import Model
+from scaudit_fleet.pipeline.stages.prepare import Prepared
+from scaudit_fleet.pipeline.stages.references import Searchable
+from scaudit_fleet.pipeline.tables import ByText, EncoderUse, JsonRows, digest_rows
+from scaudit_fleet.pipeline.vectors import VectorSource, estimated_tokens
+from scaudit_fleet.results import Leak
+from scaudit_fleet.text import DIGEST_BYTES, digest
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """The verdicts that an earlier job gave."""
+
+    found: ByText
+    leaks: JsonRows[Leak | None]
+
+
+@dataclass(frozen=True)
+class ToJudge:
+    batch: int
+    """The unit of `prepare` that has these texts' dossiers, from its row `start` on."""
+    start: int
+    text_keys: ByText
+    encoded: ByText
+    """False for a text that is empty, filtered or recalled."""
+    recalled: JsonRows[Leak | None]
+
+
+@dataclass(frozen=True)
+class Judged(EncoderUse):
+    leaks: JsonRows[Leak | None]
+    finding_digests: ByText
+    """Of the signal and the references that earn it. Zeros for GREEN."""
+
+
+@dataclass(frozen=True)
+class JudgeTexts(Stage[ToJudge, Judged], name="judge", queue="gpu"):
+    texts: Output[Texts]
+    references: Output[References]
+    prepared: Output[Prepared]
+    searchable: Output[Searchable]
+    model: Output[Model]
+    recalled: Output[Recalled] | None = None
+
+    def plan(self, job: Job) -> list[ToJudge]:
+        if not len(self.references.shared.keys):
+            return []
+        texts, units, first = self.texts.whole, [], 0
+        recalled = self.recalled.whole if self.recalled else None
+        leaks = recalled.leaks if recalled else JsonRows[Leak | None].of(Leak | None, [])
+        for batch, prepared in enumerate(self.prepared.parts):
+            own = slice(first, first := first + len(prepared.digests))
+            encoded = prepared.clustered & ~(recalled.found[own] if recalled else np.False_)
+            costs = np.where(encoded, estimated_tokens(texts.sizes[own]), 1)
+            units += [
+                ToJudge(batch, n.start, texts.keys[own][n], encoded[n], leaks.part(own).part(n))
+                for n in list(budget_slices(costs, self.model.shared.unit_tokens)) or [slice(0, 0)]
+            ]
+        return units
+
+    def run(self, job: Job, unit: ToJudge) -> Judged:
+        from scaudit_fleet.leaks.semantic import add_semantic_evidence, shortlist_references
+
+        references, model = self.references.shared, self.model.shared
+        rows = slice(unit.start, unit.start + len(unit.text_keys))
+        dossiers = list(self.prepared.part(unit.batch).dossiers.part(rows))
+        chosen = [row for row in np.flatnonzero(unit.encoded) if dossiers[row].compared]
+        texts, to_score = job.texts(unit.text_keys[chosen]), [dossiers[row] for row in chosen]
+        source = VectorSource(job, model)
+        responses, cache_hits = source.of_texts(texts), source.cache_hits
+        if self.searchable.ran:
+            searchable = self.searchable.shared
+            shortlist_references(
+                to_score, responses, searchable.reference_numbers, searchable.pooled
+            )
+        compared = references.read(job, (n for each in to_score for n in each.compared))
+        vectors = responses.followed_by(source.of_texts(each.text for each in compared.values()))
+        levels = RecallLevels.of(model.name, job.spec.layer, model.threshold)
+        add_semantic_evidence(source.encoder, texts, to_score, compared, vectors, levels)
+
+        traced = references.read(job, (n for each in dossiers for n in each.evidence))
+        leaks = [
+            earlier or (verdict(each, traced, levels) if each.compared else None)
+            for each, earlier in zip(
+                dossiers, [*unit.recalled] or [None] * len(dossiers), strict=True
+            )
+        ]
+
+        def finding(leak: Leak | None) -> bytes:
+            if leak is None or not leak.findings:
+                return bytes(DIGEST_BYTES)
+            return digest(
+                leak.signal + references.keys[sorted(map(int, leak.leaked))].tobytes().hex()
+            )
+
+        return Judged(
+            JsonRows.of(Leak | None, leaks),
+            digest_rows(map(finding, leaks)),
+            tokens_encoded=source.tokens_encoded,
+            cache_hits=cache_hits,
+        )

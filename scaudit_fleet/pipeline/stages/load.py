@@ -1,0 +1,65 @@
+"""Settles which model, revision and threshold the whole job uses."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from scaudit_fleet.clustering.near_copies import NEAR_COPY_BLEU
+from scaudit_fleet.config import Settings
+from scaudit_fleet.errors import ModelError
+from scaudit_fleet.pipeline.engine import Job, Stage
+from scaudit_fleet.profiles import threshold_for
+
+if TYPE_CHECKING:
+    from scaudit_fleet.metrics.encoder import Encoder
+
+_UNIT_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class NoInput:
+    pass
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    signature: str
+    threshold: float
+    device: str
+    unit_tokens: int
+    """About how many tokens make a unit's worth of encoding."""
+
+    @property
+    def clustering_signature(self) -> str:
+        return f"{self.signature}|bleu:{NEAR_COPY_BLEU}|f1:{self.threshold}"
+
+
+@dataclass(frozen=True)
+class Load(Stage[NoInput, Model], name="load", queue="gpu"):
+    clusters: bool = True
+    """Whether the job needs a threshold."""
+
+    def plan(self, job: Job) -> list[NoInput]:
+        return [NoInput()]
+
+    def run(self, job: Job, unit: NoInput) -> Model:
+        spec, name = job.spec, job.spec.model or job.settings.worker_model
+        threshold = threshold_for(name, spec.layer, spec.threshold) if self.clusters else 0
+        encoder = worker_encoder(job.settings, name, spec.layer, spec.window)
+        unit_tokens = int(encoder.tokens_per_second * _UNIT_SECONDS)
+        return Model(name, encoder.signature, threshold, encoder.runs_on, unit_tokens)
+
+
+def worker_encoder(
+    settings: Settings, model: str, layer: int | None, window: int | None
+) -> "Encoder":
+    if not settings.allows(model):
+        raise ModelError(
+            f"The gpu worker does not serve {model!r}. "
+            "Start it with that --model, or add the model to its allowed_models."
+        )
+    from scaudit_fleet.metrics.encoder import load_encoder
+
+    return load_encoder(
+        model, layer=layer, window=window, device=settings.device, precision=settings.precision
+    )

@@ -1,0 +1,65 @@
+"""Gives the BERTScore F1 of the shortlisted pairs."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+
+import numpy as np
+
+from scaudit_fleet.arrays import Array
+from scaudit_fleet.clustering.locality import neighbourly_batches
+from scaudit_fleet.clustering.shortlist import unseen_pairs
+from scaudit_fleet.pipeline.engine import Job, Output, Stage
+from scaudit_fleet.pipeline.matches import Matches, Scored
+from scaudit_fleet.pipeline.stages.embed import Embedded
+from scaudit_fleet.pipeline.stages.shortlist import Shortlisted
+from scaudit_fleet.pipeline.tables import ByPair, HeadNumbers
+from scaudit_fleet.pipeline.vectors import VectorSource
+
+# Encoding one token takes about as long as this many cells of a similarity matrix.
+_CELLS_PER_TOKEN = 15_000
+# A unit holds the vectors of this many encoding units, which also bounds its time if the cache has
+# lost them all. The cap is 3 GB of a GPU's memory at the default model's width.
+_MOST_ENCODING_UNITS, _MOST_TOKENS = 4, 1 << 21
+
+
+@dataclass(frozen=True)
+class ToScore:
+    heads: HeadNumbers
+    text_keys: Array
+    pairs: ByPair
+    """Positions in `heads` and `text_keys`."""
+
+
+@dataclass(frozen=True)
+class Score(Stage[ToScore, Scored], name="score", queue="gpu"):
+    matches: Matches
+    embedded: Output[Embedded]
+    shortlisted: Output[Shortlisted]
+
+    def plan(self, job: Job) -> list[ToScore]:
+        if not self.shortlisted.ran:
+            return []
+        tokens, keys = self.matches.model.shared.unit_tokens, self.matches.heads.shared.text_keys
+        batches = neighbourly_batches(
+            unseen_pairs(self.shortlisted.whole.pairs, self.matches.scored.pairs),
+            self.embedded.shared.lengths,
+            most_cells=tokens * _CELLS_PER_TOKEN,
+            most_tokens=min(tokens * _MOST_ENCODING_UNITS, _MOST_TOKENS),
+        )
+        numbered = (np.unique(batch, return_inverse=True) for batch in batches)
+        return [ToScore(heads, keys[heads], pairs) for heads, pairs in numbered]
+
+    def run(self, job: Job, unit: ToScore) -> Scored:
+        from scaudit_fleet.metrics.encoder import find_matches
+
+        source = VectorSource(job, model := self.matches.model.shared)
+        # A job that is run again plans the very same units.
+        cache = source.cache(f"|f1:{model.threshold}")
+        name = sha256(unit.text_keys.tobytes() + unit.pairs.tobytes()).hexdigest()
+        if cache is not None and (earlier := cache.get([name])[0]):
+            return Scored(unit.heads[unit.pairs], np.frombuffer(earlier), tokens_encoded=0)
+        vectors = source.of_keys(unit.text_keys)
+        f1 = find_matches(vectors, unit.pairs, source.encoder.device, model.threshold)
+        if cache is not None:
+            cache.put([name], [f1.tobytes()])
+        return Scored(unit.heads[unit.pairs], f1, tokens_encoded=source.tokens_encoded)

@@ -1,0 +1,87 @@
+"""Token vectors for a unit's texts: from the cache, or else from the encoder."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from scaudit_fleet.arrays import Array, budget_slices
+from scaudit_fleet.errors import ModelError
+from scaudit_fleet.pipeline.engine import Job
+from scaudit_fleet.pipeline.stages.load import Model, worker_encoder
+from scaudit_fleet.pipeline.storage import Cache
+from scaudit_fleet.text import normalise
+from scaudit_fleet.version import __version__
+
+if TYPE_CHECKING:
+    from scaudit_fleet.metrics.encoder import TokenVectors
+
+# Near enough for English and for Japanese in UTF-8.
+_BYTES_PER_TOKEN = 4.5
+_SPECIAL_TOKENS = 2
+_USUAL_CACHE_BYTES = 2 << 30
+# An encoder that is rated to make vectors faster than this outruns Redis, and would swamp it.
+_MOST_CACHED_BYTES_PER_SECOND = 64e6
+
+
+@dataclass(frozen=True)
+class SomeTexts:
+    text_keys: Array
+
+
+def estimated_tokens(sizes: Array) -> Array:
+    return np.ceil(sizes / _BYTES_PER_TOKEN) + _SPECIAL_TOKENS
+
+
+def encoding_units(keys: Array, sizes: Array, model: Model) -> list[SomeTexts]:
+    return [SomeTexts(keys[n]) for n in budget_slices(estimated_tokens(sizes), model.unit_tokens)]
+
+
+class VectorSource:
+    """One for each unit, since it counts what the unit had to encode."""
+
+    def __init__(self, job: Job, model: Model) -> None:
+        self._job, self.tokens_encoded, self.cache_hits = job, 0, 0
+        self.encoder = worker_encoder(job.settings, model.name, job.spec.layer, job.spec.window)
+        if self.encoder.signature != model.signature:
+            raise ModelError(
+                f"The gpu workers hold different models: {model.signature} and "
+                f"{self.encoder.signature}. Give them all the same copy."
+            )
+
+    def of_keys(self, keys: Array) -> "TokenVectors":
+        return self.of_texts(self._job.texts(keys))
+
+    def of_texts(self, originals: Iterable[str]) -> "TokenVectors":
+        """Fresh vectors are rounded as stored ones are, so the cache changes no score."""
+        from scaudit_fleet.metrics.encoder import TokenVectors
+
+        texts, encoder = list(map(normalise, originals)), self.encoder
+        if (cache := self.cache()) is None:
+            vectors, is_fresh = encoder.encode_texts(texts).rounded(), [True] * len(texts)
+        else:
+            cached = cache.get(texts)
+            is_fresh = [entry is None for entry in cached]
+            missing = [text for text, entry in zip(texts, cached, strict=True) if entry is None]
+            cache.put(missing, fresh := encoder.encode_texts(missing).packed() if missing else [])
+            unused = iter(fresh)
+            entries = [next(unused) if entry is None else entry for entry in cached]
+            vectors = TokenVectors.unpacked(entries, encoder.width, encoder.device)
+        self.tokens_encoded += int(vectors.lengths[np.array(is_fresh, bool)].sum())
+        self.cache_hits += is_fresh.count(False)
+        self._job.store.count("cache:hit", is_fresh.count(False))
+        self._job.store.count("cache:miss", is_fresh.count(True))
+        return vectors
+
+    def cache(self, shelf: str = "") -> Cache | None:
+        """Token vectors are on the shelf with no name. All shelves share one budget."""
+        size, encoder = self._job.settings.cache_size, self.encoder
+        outruns_redis = encoder.tokens_per_second * encoder.width > _MOST_CACHED_BYTES_PER_SECOND
+        if size == 0 or (size is None and outruns_redis):
+            return None
+        return self._job.store.cache(
+            f"{encoder.signature}|{encoder.runs_on}|{__version__}{shelf}",
+            size=size or _USUAL_CACHE_BYTES,
+            seconds=self._job.settings.cache_seconds,
+        )
