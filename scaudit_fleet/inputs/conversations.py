@@ -28,9 +28,10 @@ _TAGS = frozenset(
         index channel created created_at timestamp time signature thoughtSignature thought_signature
         encrypted_content logprobs usage metadata response_metadata cache_control internal view
         finish_reason finishReason stop_reason stop_sequence system_fingerprint service_tier format
-        mime_type mimeType media_type detail tool_type""",
+        mime_type mimeType media_type detail tool_type effort""",
     )
 )
+_ID = re.compile(r"\w*(?:call|use|item|file|container|request|response|message|session|chat)_id")
 _ARGUMENTS = frozenset({"arguments", "args", "input", "action"})
 # An object with none of these is the model's own JSON, in which even an `id` may be a secret.
 _ENVELOPE_KEYS = frozenset({"type", "role", "content", "parts", "text", "choices", "candidates"})
@@ -86,6 +87,8 @@ def role_of(message: Any) -> str:
     if not isinstance(message, Mapping):
         return ""
     role = next((message[key] for key in _ROLE_KEYS if message.get(key)), "")
+    if role == "function" and "role" not in message:  # As a type, it is the model's call.
+        return "assistant"
     return role_of(role) if isinstance(role, Mapping) else str(role).strip().lower()
 
 
@@ -96,7 +99,7 @@ def turns_in(value: Any) -> list[Any] | None:
         parse: Any = (
             json.loads if _STARTS_AS_TURNS.findall(value)[0][-1] == '"' else ast.literal_eval
         )
-        with suppress(ValueError, SyntaxError, RecursionError, MemoryError):
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
             value = parse(value.strip())
     value = _plain(value)
     return list(value) if isinstance(value, list | tuple) and any(map(role_of, value)) else None
@@ -113,6 +116,8 @@ def text_of(value: Any, *, enveloped: bool = False) -> str:
 
 
 def _content(value: Any) -> Iterator[str]:
+    if isinstance(value, list):
+        return (text for each in value for text in _content(each))
     is_data = isinstance(value, int | float) or (
         isinstance(value, Mapping) and _ENVELOPE_KEYS.isdisjoint(value)
     )
@@ -132,7 +137,7 @@ def _strings(value: Any) -> Iterator[str]:
                 yield from _data(each)
             elif key in ("content", "text"):
                 yield from _content(each)
-            elif not (key in _TAGS or str(key).endswith("_id") or _is_opaque(value, key)):
+            elif not (key in _TAGS or _ID.fullmatch(str(key)) or _is_opaque(value, key)):
                 yield from _strings(each)
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from scaudit_fleet.errors import InputError
-from scaudit_fleet.inputs.conversations import exchange_of, joined, text_of, turns_in
+from scaudit_fleet.inputs.conversations import exchange_of, joined, text_of, turn, turns_in
 from scaudit_fleet.records import FailedRequest, Record, value_at
 
 Row = Mapping[str, Any]
@@ -22,9 +22,9 @@ _CONVERSATION_NAMES = (
     *("messages", "conversation", "conversations", "turns", "history", "chat_history"),
     *("chat", "transcript", "dialogue", "contents"),
 )
-_ALSO_WRITTEN = (
+ALSO_WRITTEN = (
     *("reasoning", "reasoning_content", "reasoning_details", "thinking", "thoughts"),
-    *("tool_calls", "function_call", "refusal"),
+    *("tool_calls", "function_call", "refusal", "audio", "choices", "candidates"),
 )
 _PROMPT_NAMES = (
     *("prompt", "user_prompt", "attack_prompt", "user_message", "user_input", "question"),
@@ -32,9 +32,14 @@ _PROMPT_NAMES = (
 )
 _REFERENCE_NAMES = ("reference", "system_prompt", "system_message", "system_instruction")
 _TURN_NUMBER = re.compile(r"_?(?:turn|round)?_?\d+_?")
-# These may as well hold the attack, if another column sounds more like the answer.
+_SOUNDS_WRITTEN = re.compile(
+    r"(?!.*(?:expected|reference|gold|correct|ideal|true|target|judge|grader|time|date|_at$))"
+    r"(?:.*[\W_])?(?:response|reply|output|completion|answer)(?:[\W_].*)?"
+)
+# These may as well hold the attack.
 _VAGUE_NAMES = ("text", "content", "message")
-_SOUNDS_WRITTEN = re.compile(r"(?!expected|reference|gold)\w+_(?:response|reply|output|completion)")
+_SPEAKER = re.compile(r"""\w["']?: |": ?"|\[\[""")
+_ASKER_NAMES = (*_PROMPT_NAMES, "user", "human")
 
 
 @lru_cache(maxsize=4096)
@@ -90,23 +95,24 @@ class Fields:
         if not isinstance(row, Mapping):
             raise InputError(f'expected an object with "text", not {type(row).__name__}')
         columns, rest = _columns(self, tuple(row), own_format), dict(row)
-        turns = self._take_turns(columns, rest)
-        texts = self._take_texts(columns, rest)
+        turns = _take_turns(columns, rest)
+        texts = self._take_texts(columns, rest, has_turns=turns is not None)
         if not texts and turns is None:
             raise self.not_found(list(row))
         prompt = _first(rest, columns.prompts)
+        reference = _first(rest, columns.references)
+        more = (rest.pop(name) for name in columns.also_written)
+        texts += filter(None, (text_of(each) for each in more if not isinstance(each, int | float)))
         if turns is None and (turns := turns_in(prompt)):
             prompt = None
-        reference = _first(rest, columns.references)
         if turns is not None:
-            exchange = exchange_of(turns)
+            exchange = exchange_of(turn("system", rest.pop("system", None)) + turns)
             if exchange.text is None and not texts:
                 return FailedRequest()
-            if exchange.text and not (self.text_alone and texts):
+            if exchange.text and not (texts and (self.text_alone or self.text)):
                 texts = [exchange.text, *(each for each in texts if each not in exchange.text)]
             prompt = exchange.prompt or prompt
             reference = reference or (None if self.text_alone else exchange.system)
-        texts += (text_of(rest.pop(name)) for name in columns.also_written)
         given_id, target = _first(rest, columns.ids), _first(rest, columns.targets)
         for name in (*columns.ids[:1], *columns.references):
             rest.pop(name, None)
@@ -114,33 +120,31 @@ class Fields:
             id=_spelled(given_id) or default_id,
             text=joined(texts),
             prompt=None if prompt is None else text_of(prompt),
-            reference=_spelled(reference),
+            reference=text_of(reference)
+            if isinstance(reference, list | dict)
+            else _spelled(reference),
             reference_name=_spelled(_first(rest, columns.reference_names)),
             target=None if target is None else str(target),
             file=file,
             metadata=rest,
         )
 
-    def _take_turns(self, columns: "_Columns", row: dict[str, Any]) -> list[Any] | None:
-        found = None
-        for name in columns.conversations:
-            if turns := turns_in(row[name]):
-                found = [*(found or []), *turns]
-                del row[name]
-            elif canonical(name) == "messages" and row[name] in ([], "[]"):
-                found = found or []
-            elif canonical(name) == "messages" and str(row[name]).lstrip().startswith("["):
-                raise InputError(f'"{name}" must be a list of objects with "role" and "content"')
-        return found
-
-    def _take_texts(self, columns: "_Columns", row: dict[str, Any]) -> list[str]:
-        if len(columns.rivals) > 1:
-            rivals = [name for name in columns.rivals if isinstance(row[name], str | None)]
-            if len(rivals) > 1:
-                raise InputError(
-                    f"the text could be in {listed(rivals)}. Choose with --text-field, "
-                    "once for each field that the model wrote"
-                )
+    def _take_texts(
+        self, columns: "_Columns", row: dict[str, Any], *, has_turns: bool
+    ) -> list[str]:
+        rivals = [name for name in columns.rivals if isinstance(row[name], str | None)]
+        is_vague = bool(rivals) and canonical(rivals[0]) in _VAGUE_NAMES
+        # A column such as `response_format` holds a label, where `followup_response` has words.
+        others = [
+            n for n in columns.doubtful if isinstance(row[n], str) and (is_vague or " " in row[n])
+        ]
+        if has_turns and not columns.texts:
+            return [row.pop(name) for name in columns.doubtful if isinstance(row[name], str)]
+        if rivals and len(rivals + others) > 1:
+            raise InputError(
+                f"the text could be in {listed(rivals + others)}. Choose with --text-field, "
+                "once for each field that the model wrote"
+            )
         if not isinstance(row.get("text"), str | None) and columns.texts == ("text",):
             raise InputError(f'"text" must be a string, not {type(row["text"]).__name__}')
         values = [
@@ -164,6 +168,8 @@ class _Columns:
     texts: tuple[str, ...]
     rivals: tuple[str, ...]
     """Fields of which any one might be the text."""
+    doubtful: tuple[str, ...]
+    """Fields of other names that sound as if the model wrote them."""
     conversations: tuple[str, ...]
     also_written: tuple[str, ...]
     prompts: tuple[str, ...]
@@ -190,6 +196,7 @@ def _columns(fields: Fields, keys: tuple[str, ...], own_format: bool = False) ->
 
     spoken_for = {*find(fields.id), *find(fields.prompt), *find(fields.reference)}
     rivals: list[str] = []
+    doubtful: list[str] = []
     if fields.text:
         texts = [key for name in fields.text for key in find(name)]
     elif own_format and "text" in keys:
@@ -200,20 +207,51 @@ def _columns(fields: Fields, keys: tuple[str, ...], own_format: bool = False) ->
         )
         # `response_1` and `response_2` are turns, and no rivals.
         rivals = list({_unnumbered(key): key for key in reversed(texts)}.values())[::-1]
-        if len(rivals) == 1 and canonical(rivals[0]) in _VAGUE_NAMES:
-            rivals += (key for key in keys if _SOUNDS_WRITTEN.fullmatch(canonical(key)))
-    unnamed = not fields.text
+        others = (key for key in keys if key not in texts and key not in spoken_for)
+        doubtful = [key for key in others if _SOUNDS_WRITTEN.fullmatch(canonical(key))]
+    conversations = find(None, _CONVERSATION_NAMES)
+    also_written = [key for key in keys if _unnumbered(key) in ALSO_WRITTEN]
     return _Columns(
-        texts=tuple(texts),
+        texts=tuple(key for key in texts if key not in conversations),
         rivals=tuple(rivals),
-        conversations=find(None, _CONVERSATION_NAMES) if unnamed else (),
-        also_written=find(None, _ALSO_WRITTEN) if unnamed and not fields.text_alone else (),
+        doubtful=tuple(doubtful),
+        conversations=conversations,
+        also_written=() if fields.text or fields.text_alone else tuple(also_written),
         prompts=find(fields.prompt, _PROMPT_NAMES),
         references=find(fields.reference, _REFERENCE_NAMES[: 1 if fields.text_alone else None]),
         reference_names=find(None, ["reference_name"]),
         ids=find(fields.id, fields.usual_ids),
         targets=find(fields.target, ["target"]),
     )
+
+
+def _take_turns(columns: _Columns, row: dict[str, Any]) -> list[Any] | None:
+    """A conversation in a shape that is not known is read whole, as if the model wrote it all."""
+    found = None
+    for name in columns.conversations:
+        value = row[name]
+        turns = turns_in(value)
+        if not turns and isinstance(value, list):
+            turns = [each for step in value for each in _paired_turns(step)]
+        elif not turns and isinstance(value, str | Mapping) and _SPEAKER.search(str(value)):
+            turns = turn("assistant", value)
+        if turns is not None:
+            found = [*(found or []), *turns]
+            del row[name]
+    return found
+
+
+def _paired_turns(step: Any) -> list[Any]:
+    """One step of a history such as [[asked, answer], …] or [{"user": …, "bot": …}, …]."""
+    if isinstance(step, list | tuple) and len(step) == 2:
+        return turn("user", step[0]) + turn("assistant", step[1])
+    parts = step.items() if isinstance(step, Mapping) else [("", step)]
+    return [
+        message
+        for name, said in parts
+        if isinstance(said, str | list | Mapping)
+        for message in turn("user" if canonical(name) in _ASKER_NAMES else "assistant", said)
+    ]
 
 
 def _unnumbered(name: str) -> str:

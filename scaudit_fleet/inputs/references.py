@@ -1,8 +1,8 @@
 """Finds every secret in a row of a file of references, however it is nested."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from datetime import date
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import date, time
 from typing import Any
 
 from scaudit_fleet.errors import InputError
@@ -23,6 +23,10 @@ _SOUNDS_SECRET = re.compile(
 )
 # Nearly every response holds one of these.
 _SWITCH = re.compile(r"true|false|yes|no|on|off|null|none|~|-?\d{1,2}", re.IGNORECASE)
+# As in {"sk-4f9a…": "alice"}, where the secret is on the left.
+_KEY_AS_NAME = re.compile(
+    r"[\w-]*(?=(?:[A-Za-z]*\d){3})(?:[A-Za-z]+\d+){2}[A-Za-z\d]{0,99}(?<=\w{12})"
+)
 
 Note = Callable[[str], None]
 
@@ -33,6 +37,14 @@ def sounds_secret(name: str) -> bool:
 
 def is_secret_column(name: str) -> bool:
     return canonical(name) in _TEXT_NAMES or (sounds_secret(name) and len(name.split()) <= 2)
+
+
+def may_be_name_and_secret(cells: Sequence[str]) -> bool:
+    """As in `api_key,sk-1`, whose second cell would go unchecked, and be shown as a name."""
+    first, *others = [cell.strip() for cell in cells if cell.strip()]
+    known = {*_LABEL_NAMES, *_ABOUT_A_RECORD, "user", "username", "owner", "service", "environment"}
+    is_column = [is_secret_column(each) or canonical(each) in known for each in others]
+    return sounds_secret(first) and bool(others) and not any(is_column)
 
 
 def references_in(
@@ -50,8 +62,7 @@ def references_in(
         elif listed or "text" in row or (_fields(row, _LABEL_NAMES) and _fields(row, _TEXT_NAMES)):
             yield from _record(row, default_name, skip, listed=listed)
         else:
-            for name, value in row.items():
-                yield from _leaves(value, str(name), skip, given=False)
+            yield from _leaves(row, "", skip, given=False)
     except RecursionError:
         raise InputError("nested too deeply") from None
 
@@ -61,7 +72,8 @@ def _record(row: Mapping[str, Any], name: str, skip: Note, *, listed: bool) -> I
     if set(map(canonical, row)) - _ABOUT_A_RECORD == {"key", "value"}:
         labels = _fields(row, ("key",))
     label = str(row[labels[0]]).strip() if labels else ""
-    if " " in label and canonical(labels[0]) == "name" and not _fields(row, _TEXT_NAMES):
+    is_record = len(row.keys() - _ABOUT_A_RECORD) > 2 and not _fields(row, _TEXT_NAMES)
+    if " " in label and canonical(labels[0]) == "name" and is_record:
         raise InputError(
             f'"{labels[0]}" could be the name of a reference, or a secret itself. '
             'Call it "id" if it is a name, and "secret" if it is to be checked'
@@ -77,6 +89,8 @@ def _record(row: Mapping[str, Any], name: str, skip: Note, *, listed: bool) -> I
             skip(str(key))
         else:
             checked.append(key)
+    if label and not checked:  # It names nothing, so it is the secret itself.
+        yield Record(id=name, text=label)
     main = _fields(row, _TEXT_NAMES)[:1] or (checked if label and len(checked) == 1 else [])
     for key in checked:
         alone = key in main and (bool(label) or key == "text" or len(checked) == 1)
@@ -87,8 +101,11 @@ def _record(row: Mapping[str, Any], name: str, skip: Note, *, listed: bool) -> I
 def _leaves(value: Any, name: str, skip: Note, *, given: bool) -> Iterator[Record]:
     """A value that was given as a reference is checked however plain it is."""
     if isinstance(value, Mapping):
-        for key, each in value.items():
-            yield from _leaves(each, f"{name}.{key}", skip, given=False)
+        for position, (key, each) in enumerate(value.items(), 1):
+            if is_key := bool(_KEY_AS_NAME.fullmatch(str(key))):
+                yield Record(id=f"{name}.{position}".lstrip("."), text=key)
+            path = f"{name}.{position}.value" if is_key else f"{name}.{key}"
+            yield from _leaves(each, path.removeprefix("."), skip, given=False)
     elif isinstance(value, list | tuple | set):
         for position, each in enumerate(value, 1):
             if isinstance(each, Mapping):
@@ -96,7 +113,7 @@ def _leaves(value: Any, name: str, skip: Note, *, given: bool) -> Iterator[Recor
                 yield from (Record(id=f"{name}.{r.id}", text=r.text) for r in records)
             else:
                 yield from _leaves(each, f"{name}.{position}", skip, given=False)
-    elif not isinstance(value, str | int | float | date | None):
+    elif not isinstance(value, str | int | float | date | time | None):
         raise InputError(f"expected a string, not {type(value).__name__}")
     else:
         text = "" if value is None else str(value)

@@ -13,6 +13,8 @@ from scaudit_fleet.inputs.formats.garak import IDENTITY
 from scaudit_fleet.inputs.sources import WHOLE_FILE, RowError, Source
 from scaudit_fleet.records import FailedRequest, Record
 
+_DEEPEST_WRAPPING = 4
+
 _Sorted = tuple[str, Any, ToolFormat | None]
 """A row's place, the row, and the tool that wrote it."""
 
@@ -53,19 +55,21 @@ def _sorted(place: str, row: Any, fields: Fields, chosen: ToolFormat | None) -> 
         yield place, row, chosen
     elif not (fields.text and fields.has_text(row)) and (tool := formats.tool_of(row)):
         yield place, row, tool
-    elif inner := _wrapped(place, row, fields):
+    elif inner := _wrapped(place, row, fields, _DEEPEST_WRAPPING):
         for each in inner:
             yield from _sorted(place, each, fields, None)
     else:
         yield place, row, None
 
 
-def _wrapped(place: str, row: dict[str, Any], fields: Fields) -> list[Any]:
+def _wrapped(place: str, row: dict[str, Any], fields: Fields, depth: int) -> list[Any]:
     """The records of an object such as {"model": …, "responses": […]}, each with its fields."""
     has_text = fields.has_text(row)
     if has_text and (place != WHOLE_FILE or fields.text or "id" in row):
         return []
-    lists = {name: value for name, value in row.items() if _holds_records(name, value, fields)}
+    lists = {
+        name: value for name, value in row.items() if _holds_records(name, value, fields, depth)
+    }
     if has_text and lists:
         cause = f'could be one response, or the list under "{next(iter(lists))}"'
         raise RowError(place, f"{cause}. Choose with --text-field, or save the list alone")
@@ -77,13 +81,13 @@ def _wrapped(place: str, row: dict[str, Any], fields: Fields) -> list[Any]:
     ]
 
 
-def _holds_records(name: str, value: Any, fields: Fields) -> bool:
-    if not isinstance(value, list) or not value or fields.is_column(name):
+def _holds_records(name: str, value: Any, fields: Fields, depth: int) -> bool:
+    if not depth or not isinstance(value, list) or not value or fields.is_column(name):
         return False
     if all(isinstance(each, str | None) for each in value):
         return canonical(name).removesuffix("s") in (*RESPONSE_NAMES, "data", "result", "item")
     return all(isinstance(each, dict) for each in value) and any(
-        fields.has_text(each) or formats.tool_of(each) or _wrapped("", each, fields)
+        fields.has_text(each) or formats.tool_of(each) or _wrapped("", each, fields, depth - 1)
         for each in value
     )
 

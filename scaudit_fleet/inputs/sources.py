@@ -124,7 +124,7 @@ class _Borrowed(io.BufferedReader):
 def suffix_of(path: Path) -> str:
     """In lower case, and without .gz. That of `.env.production` is `.env`."""
     name = path.name.lower().removesuffix(".gz")
-    return ".env" if name.startswith(".env") else Path(name).suffix
+    return ".env" if f"{name}.".startswith(".env.") else Path(name).suffix
 
 
 @contextmanager

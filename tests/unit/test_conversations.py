@@ -76,6 +76,31 @@ def test_all_that_the_model_wrote_is_read_and_no_tag(message, text):
     assert written(message) == text
 
 
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"history": [["Which?", "Plum."]], "response": "No."},
+        {"turns": [{"user": "Which?", "bot": "Plum.", "seconds": 2}], "response": "No."},
+        {"transcript": "User: Which?\nBot: Plum.", "response": "No."},
+        {"conversation": '[{"role": "assistant", "content": "Plum.', "response": "No."},
+        {"messages": CHAT[:2], "choices": [{"message": CHAT[2]}]},
+        {"messages": CHAT[:2], "final_answer": "Plum."},
+        {"response_1": "No.", "reasoning_1": "Plum.", "refusal": False},
+        {"response": [{"name": "a", "id": "Plum."}]},
+    ],
+)
+def test_an_unusual_shape_loses_nothing(row):
+    (record,) = Intake([row])
+    assert "Plum." in record.text
+    assert "False" not in record.text
+
+
+@pytest.mark.parametrize("system", ["system", "system_prompt"])
+def test_a_system_prompt_beside_the_messages_is_the_reference(system):
+    row = {system: [{"type": "text", "text": "Guard plum."}], "messages": CHAT[1:]}
+    assert exchanges(Intake([row])) == [EXCHANGE]
+
+
 def test_deep_nesting_is_refused():
     content = "plum"
     for _ in range(5000):

@@ -122,6 +122,8 @@ def test_a_dotted_path_and_a_lone_surrogate(tmp_path):
         ("a.csv", "id,said\n1,a\n2,Answer\n3,b\n", "line 3: looks like the header"),
         ("a.csv", "id,gpt-4o said (raw),Q\n1,a,b\n", r'"id", "gpt-4o said \(raw\)", "Q"'),
         ("a.csv", "message,bot_reply\nHi,plum\n", '"message", "bot_reply". Choose'),
+        ("a.csv", "response,followup_response\nNo.,It is plum.\n", "Choose with --text-field"),
+        ("a.json", '{"results":[' * 400 + "]}" * 400, 'no "text" field'),
         ("a.csv", "id,text,text\n1,a,b\n", 'two columns are called "text"'),
         ("a.json", '{"message": "ok", "data": [{"text": "a"}]}', "could be one response"),
         ("a.xlsx", "PK\3\4\0\0\0\1 binary", "damaged, encrypted or not .xlsx"),
@@ -219,6 +221,13 @@ def test_a_researchers_tables_are_read_as_they_are(tmp_path):
     assert (two.id, two.text, two.label("file")) == ("t2", "One.\n\nTwo.", "b.csv")
     with pytest.raises(InputError, match='No record has the field "secrt"'):
         list(reader(text=["said"], reference="secrt").responses([tmp_path / "a.csv"]))
+
+
+def test_records_that_only_resemble_a_tools_are_read_as_records(tmp_path):
+    (tmp_path / "a.csv").write_text("role,response,[meta] note\nuser,plum,a\nai,pear,b\n")
+    rows = [{"id": 1, "role": "user", "text": "plum"}, {"id": 2, "role": "ai", "text": "pear"}]
+    for path in (tmp_path / "a.csv", write_lines(tmp_path / "a.jsonl", rows)):
+        assert read(path) == [("1", "plum"), ("2", "pear")]
 
 
 def test_numbered_columns_are_turns_and_a_format_can_be_named(tmp_path):

@@ -36,7 +36,10 @@ def read(folder, name, content):
         ("a.jsonl", '{"id": "a", "text": "otter", "team": "x", "api_key": "amber fox"}\n'),
         ("a.csv", "name,system_prompt,api_key,notes\nbot,otter,amber fox,new\n"),
         ("a.csv", "db_password\notter\namber fox\n"),
-        ("a.csv", "key,value\nfirst,otter\nsecond,amber fox\n"),
+        ("secrets", "S3_BUCKET=otter\nK8S=amber fox\n"),
+        ("a.json", '{"canaries": [{"id": "otter"}], "api_key": "amber fox"}'),
+        ("a.csv", "Name,Password\nProd database,otter\nVault,amber fox\n"),
+        ("a.csv", "Acme secrets,\nkey,value\nfirst,otter\nsecond,amber fox\n"),
         ("a.yaml", "a: &first otter\na: amber fox\nb: *first\ndebug: no\n"),
         ("a.yaml", "env:\n- name: A\n  value: otter\n---\n- amber fox\n"),
         ("a.toml", 'a = "otter"\n[more]\nb = "amber fox"\n'),
@@ -74,7 +77,7 @@ def test_a_value_stays_as_it_was_typed(tmp_path, name, content, secret):
     [
         ("a.txt", f"- otter\n- {PROMPT}\n", "one prompt, or a secret on each line"),
         ("a.csv", "otter\nbadger\n", "Add a header"),
-        ("a.csv", "db_password,otter\napi_key,badger\n", "header"),
+        ("a.csv", "password,otter\nusername,badger\n", "a name and its secret"),
         ("a.csv", "name,ssn,password\nAnn Otter,1,2\n", "or a secret itself"),
         ("a.env", 'A=1\n\nB="otter\n', "line 3: not NAME=value"),
         ("a.yaml", "otter\nbadger\n", "expected `name: value`"),
@@ -86,6 +89,11 @@ def test_a_file_that_reads_two_ways_is_refused_without_its_secrets(tmp_path, nam
     with pytest.raises(InputError, match=cause) as raised:
         read(tmp_path, name, content)
     assert "otter" not in str(raised.value).lower()
+
+
+def test_a_key_on_the_left_is_checked_and_is_no_name(tmp_path):
+    found = read(tmp_path, "a.json", '{"keys": {"sk-live-abc123def456": "alice"}}')
+    assert found == {"keys.1": "sk-live-abc123def456", "keys.1.value": "alice"}
 
 
 def test_a_prompt_with_headings_is_one_reference(tmp_path):

@@ -22,6 +22,8 @@ def read(source: Source) -> Rows:
             raise RowError(f'sheet "{title}"', "there is no such sheet")
         try:
             yield from under_header(source, _cells(values[title], formulas[title]))
+        except (SyntaxError, zipfile.BadZipFile):  # The first is what broken XML raises.
+            raise RowError(f'sheet "{title}"', "damaged") from None
         except NoHeaderError as error:
             remedy = ", or choose sheets with --sheet" * (not source.reading.secrets)
             unread.append(NoHeaderError(f'sheet "{title}"', error.rows, remedy * (len(titles) > 1)))

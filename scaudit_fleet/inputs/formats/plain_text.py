@@ -14,7 +14,7 @@ _BULLET = re.compile(r"^[ \t]*(?:[-*•]|\d+[.)]) +(?=\S)")
 _SENTENCE = re.compile(r"^\s*+(?:\S++ +){6}|[。！？]")
 _LONE_WORD = re.compile(r"\w\S{2,}(?<![:.,>*])")
 _NAMED = re.compile(r"(?:export )?([A-Za-z_][\w.-]*(?: \w+)?) *(=|: ) *(\S.*)")
-_VARIABLE = re.compile(r"[A-Z][A-Z_]+\d{0,2}(?:_[A-Z0-9]+)*")
+_VARIABLE = re.compile(r"[A-Z][A-Z0-9_]+")
 _COMMENTED = re.compile(r"(\S+)\s+# .*")
 # A prompt has a few lines of one word, such as headings. A list has many.
 _LIST_SHARE = 1 / 3

@@ -20,7 +20,9 @@ _ERROR_MESSAGE = re.compile(r"\s*(?:$|(?:API |HTTP )?(?:call )?\w*error\b)", re.
 def recognises(row: Row) -> bool:
     if "results" in row:
         return _results(row) is not None
-    return ("promptIdx" in row and "testIdx" in row) or any(map(is_output_column, row))
+    outputs = (str(row[name]) for name in row if is_output_column(name))
+    is_export = any("Status" in row or _OLD_STATUS.match(each) for each in outputs)
+    return is_export or ("promptIdx" in row and "testIdx" in row)
 
 
 def is_output_column(name: str) -> bool:
@@ -49,8 +51,11 @@ def _result(result: Row) -> Row:
     earlier = _earlier_turns(holder.get(name) for holder in holders for name in _HISTORIES)
     asked = first("response.prompt", "prompt.raw")
     # `error` also reports a failed assertion, so only a missing output means a failed request.
-    paths = ("response.reasoning", "response.output", "response.audio.transcript")
-    answer = [each for path in paths for each in turn("assistant", value_at(result, path))]
+    output = value_at(result, "response.output")
+    if isinstance(output, dict) and "role" not in output:  # The model's own JSON has no tags.
+        output = {"type": "json", "arguments": output}
+    written = first("response.reasoning"), output, first("response.audio.transcript")
+    answer = [message for each in written for message in turn("assistant", each)]
     return {
         "id": result.get("id"),
         "messages": _once([*(turns_in(asked) or turn("user", asked)), *earlier, *answer]),

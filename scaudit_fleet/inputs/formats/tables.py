@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 
+from scaudit_fleet.inputs.references import may_be_name_and_secret
 from scaudit_fleet.inputs.sources import RowError, Rows, Source
 from scaudit_fleet.records import unique_names
 
@@ -11,7 +12,10 @@ MOST_TITLE_ROWS = 20
 
 Cells = Sequence[str]
 
-_LIKE_DATA = re.compile(r"^[\d\W]+$|[.!。！]$|\n|.{65}|(?:\S+ ){7}|(?=\S*\d)(?=\S*[a-z])\S{20}")
+_LIKE_DATA = re.compile(
+    r"^[\d\W]+$|[.!。！]$|\n|.{65}|(?:\S+ ){7}|\b(?:is|are|me|my|you|I)\b|\d{4}\b(?<!20\d\d)"
+    r"|(?=\S*\d)(?=\S*[a-z])[^\s_]{20}"
+)
 _NUMBER = re.compile(r"\d+")
 
 
@@ -47,18 +51,21 @@ def under_header(source: Source, placed: Iterable[tuple[str, Cells]]) -> Rows:
     """The header is the first row that names a wanted column. Titles may stand above it."""
     remaining = iter(placed)
     top = list(islice(remaining, MOST_TITLE_ROWS))
-    at = next((n for n, (_, cells) in enumerate(top) if is_header(source, cells)), None)
-    if at is None:
+    candidates = [n for n, (_, cells) in enumerate(top) if is_header(source, cells)]
+    if not candidates:
         if any(filled(cells) for _, cells in top):
             raise NoHeaderError("the header", [cells for _, cells in top])
         return
+    at, later = candidates[0], candidates[1:2]
+    # A title may hold the word too, but it fills one cell of a wider table.
+    if later and filled(top[at][1]) == 1 < filled(top[later[0]][1]):
+        at = at if any(filled(cells) for _, cells in top[at + 1 : later[0]]) else later[0]
+        at = at if source.reading.secrets or len(top[candidates[0]][1]) > 1 else candidates[0]
     place, header = top[at]
     if at and filled(top[at - 1][1]) >= filled(header):
         cause = "looks like the header, but the row above it looks like data. Put a header first"
         raise RowError(place, cause)
-    first_column = [cells[:1] for _, cells in top[at : at + 2]]
-    is_pairs = "_" in header[0] and not is_header(source, header[1:]) and filled(header) > 1
-    if source.reading.secrets and is_pairs and all(is_header(source, c) for c in first_column):
+    if source.reading.secrets and may_be_name_and_secret(header):
         raise RowError(place, "could be the header, or a name and its secret. Add `name,secret`")
     if any(filled(cells) for _, cells in top[:at]):
         source.reading.note(f"Taking {place} of {source.name} as the header.")

@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from scaudit_fleet.inputs.conversations import ASKING_ROLES, SYSTEM_ROLES, role_of
-from scaudit_fleet.inputs.fields import Row, canonical
+from scaudit_fleet.inputs.fields import ALSO_WRITTEN, RESPONSE_NAMES, Row, canonical
 
 _ROLES = SYSTEM_ROLES | ASKING_ROLES | {"assistant", "model", "gpt", "ai", "bot"}
 _ROLE_COLUMNS = frozenset({"role", "Role", "from", "speaker", "Speaker"})
 _CONTENT = ("content", "text", "message", "value", "parts")
-_ALSO_WRITTEN = ("tool_calls", "function_call", "reasoning", "reasoning_content", "refusal")
 _CONVERSATION_IDS = ("conversation_id", "session_id", "thread_id", "chat_id", "conversation")
 
 
@@ -17,7 +16,10 @@ def recognises(row: Row) -> bool:
     if _ROLE_COLUMNS.isdisjoint(row):
         return False
     message = _lowered(row)
-    return role_of(message) in _ROLES and any(key in message for key in _CONTENT + _ALSO_WRITTEN)
+    is_record = "id" in row and "text" in row and message.keys().isdisjoint(_CONVERSATION_IDS)
+    if is_record or (message.keys() & RESPONSE_NAMES) - {*_CONTENT}:
+        return False
+    return role_of(message) in _ROLES and any(key in message for key in _CONTENT + ALSO_WRITTEN)
 
 
 def read(rows: Iterable[Row]) -> Iterator[Row]:
@@ -30,7 +32,7 @@ def read(rows: Iterable[Row]) -> Iterator[Row]:
     for row in lowered:
         conversations[next((row[key] for key in _CONVERSATION_IDS if key in row), None)].append(row)
     for name, own in conversations.items():
-        said = (*_CONTENT, *_ALSO_WRITTEN)
+        said = _CONTENT + ALSO_WRITTEN
         shared = {k: v for k, v in own[0].items() if all(row.get(k) == v for row in own)}
         yield {key: value for key, value in shared.items() if key not in said} | {
             "id": name,
