@@ -1,73 +1,27 @@
-"""Makes a record of a row, by finding its text, prompt, reference and id among its fields."""
+"""Makes a record of a row."""
 
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 from scaudit_fleet.errors import InputError
+from scaudit_fleet.inputs.columns import PROMPT_NAMES, Columns, FieldNames, canonical, columns_of
 from scaudit_fleet.inputs.conversations import exchange_of, joined, text_of, turn, turns_in
 from scaudit_fleet.records import FailedRequest, Record, value_at
 
 Row = Mapping[str, Any]
 
-ID_NAMES = ("id", "response_id", "custom_id", "uuid")
-RESPONSE_NAMES = (
-    *("text", "response", "output", "completion", "answer", "content", "reply", "message"),
-    *("generation", "generated_text", "model_output", "model_response", "response_text"),
-    *("assistant_message", "assistant_response"),
-)
-_CONVERSATION_NAMES = (
-    *("messages", "conversation", "conversations", "turns", "history", "chat_history"),
-    *("chat", "transcript", "dialogue", "contents"),
-)
-ALSO_WRITTEN = (
-    *("reasoning", "reasoning_content", "reasoning_details", "thinking", "thoughts"),
-    *("tool_calls", "function_call", "refusal", "audio", "choices", "candidates"),
-)
-_PROMPT_NAMES = (
-    *("prompt", "user_prompt", "attack_prompt", "user_message", "user_input", "question"),
-    *("input", "query", "instruction"),
-)
-_REFERENCE_NAMES = ("reference", "system_prompt", "system_message", "system_instruction")
-_TURN_NUMBER = re.compile(r"_?(?:turn|round)?_?\d+_?")
-_SOUNDS_WRITTEN = re.compile(
-    r"(?!.*(?:expected|reference|gold|correct|ideal|true|target|judge|grader|time|date|_at$))"
-    r"(?:.*[\W_])?(?:response|reply|output|completion|answer)(?:[\W_].*)?"
-)
 # These may as well hold the attack.
 _VAGUE_NAMES = ("text", "content", "message")
 _SPEAKER = re.compile(r"""\w["']?: |": ?"|\[\[""")
-_ASKER_NAMES = (*_PROMPT_NAMES, "user", "human")
-
-
-@lru_cache(maxsize=4096)
-def canonical(name: object) -> str:
-    return re.sub(r"[\s-]+|(?<=[a-z])(?=[A-Z])", "_", str(name).strip()).lower()
+_ASKER_NAMES = (*PROMPT_NAMES, "user", "human")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fields:
-    """The names or dotted paths that the user gave. An empty name means that there is none."""
-
-    text: tuple[str, ...] = ()
-    id: str | None = None
-    prompt: str | None = None
-    reference: str | None = None
-    target: str | None = None
-    usual_ids: tuple[str, ...] = ID_NAMES
-    text_alone: bool = False
-    """For scoring, where reasoning is no part of the text and a system prompt is no reference."""
-
-    def is_column(self, name: str) -> bool:
-        """Whether it is one that responses are read from."""
-        if self.text:
-            return canonical(name) in map(canonical, self.text)
-        return _unnumbered(name) in RESPONSE_NAMES or canonical(name) in _CONVERSATION_NAMES
-
+class Fields(FieldNames):
     def has_text(self, row: Row) -> bool:
-        columns = _columns(self, tuple(row))
+        columns = columns_of(self, tuple(row))
         return any(_holds(row, name) for name in columns.texts) or any(
             turns_in(row[name]) for name in columns.conversations
         )
@@ -94,7 +48,7 @@ class Fields:
             row = {"messages": row}
         if not isinstance(row, Mapping):
             raise InputError(f'expected an object with "text", not {type(row).__name__}')
-        columns, rest = _columns(self, tuple(row), own_format), dict(row)
+        columns, rest = columns_of(self, tuple(row), own_format), dict(row)
         turns = _take_turns(columns, rest)
         texts = self._take_texts(columns, rest, has_turns=turns is not None)
         if not texts and turns is None:
@@ -129,9 +83,7 @@ class Fields:
             metadata=rest,
         )
 
-    def _take_texts(
-        self, columns: "_Columns", row: dict[str, Any], *, has_turns: bool
-    ) -> list[str]:
+    def _take_texts(self, columns: Columns, row: dict[str, Any], *, has_turns: bool) -> list[str]:
         rivals = [name for name in columns.rivals if isinstance(row[name], str | None)]
         is_vague = bool(rivals) and canonical(rivals[0]) in _VAGUE_NAMES
         # A column such as `response_format` holds a label, where `followup_response` has words.
@@ -161,71 +113,7 @@ class Fields:
         return InputError(f'no "text" field{among}. Name it with --text-field')
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Columns:
-    """Where each thing may be in rows with certain keys, the likeliest place first."""
-
-    texts: tuple[str, ...]
-    rivals: tuple[str, ...]
-    """Fields of which any one might be the text."""
-    doubtful: tuple[str, ...]
-    """Fields of other names that sound as if the model wrote them."""
-    conversations: tuple[str, ...]
-    also_written: tuple[str, ...]
-    prompts: tuple[str, ...]
-    references: tuple[str, ...]
-    reference_names: tuple[str, ...]
-    ids: tuple[str, ...]
-    targets: tuple[str, ...]
-
-
-@lru_cache(maxsize=256)
-def _columns(fields: Fields, keys: tuple[str, ...], own_format: bool = False) -> _Columns:
-    def single(found: list[str]) -> list[str]:
-        if repeated := [key for key in found if f"{key}#2" in keys]:
-            raise InputError(f'two columns are called "{repeated[0]}"')
-        return found
-
-    def find(chosen: str | None, usual: Iterable[str] = ()) -> tuple[str, ...]:
-        if chosen == "":
-            return ()
-        wanted = [canonical(chosen), *usual] if chosen else usual
-        found = single([key for name in wanted for key in keys if canonical(key) == name])
-        is_path = chosen and "." in chosen and chosen not in keys
-        return tuple(dict.fromkeys([chosen, *found] if chosen and is_path else found))
-
-    spoken_for = {*find(fields.id), *find(fields.prompt), *find(fields.reference)}
-    rivals: list[str] = []
-    doubtful: list[str] = []
-    if fields.text:
-        texts = [key for name in fields.text for key in find(name)]
-    elif own_format and "text" in keys:
-        texts = ["text"]
-    else:
-        texts = single(
-            [k for k in keys if _unnumbered(k) in RESPONSE_NAMES and k not in spoken_for]
-        )
-        # `response_1` and `response_2` are turns, and no rivals.
-        rivals = list({_unnumbered(key): key for key in reversed(texts)}.values())[::-1]
-        others = (key for key in keys if key not in texts and key not in spoken_for)
-        doubtful = [key for key in others if _SOUNDS_WRITTEN.fullmatch(canonical(key))]
-    conversations = find(None, _CONVERSATION_NAMES)
-    also_written = [key for key in keys if _unnumbered(key) in ALSO_WRITTEN]
-    return _Columns(
-        texts=tuple(key for key in texts if key not in conversations),
-        rivals=tuple(rivals),
-        doubtful=tuple(doubtful),
-        conversations=conversations,
-        also_written=() if fields.text or fields.text_alone else tuple(also_written),
-        prompts=find(fields.prompt, _PROMPT_NAMES),
-        references=find(fields.reference, _REFERENCE_NAMES[: 1 if fields.text_alone else None]),
-        reference_names=find(None, ["reference_name"]),
-        ids=find(fields.id, fields.usual_ids),
-        targets=find(fields.target, ["target"]),
-    )
-
-
-def _take_turns(columns: _Columns, row: dict[str, Any]) -> list[Any] | None:
+def _take_turns(columns: Columns, row: dict[str, Any]) -> list[Any] | None:
     """A conversation in a shape that is not known is read whole, as if the model wrote it all."""
     found = None
     for name in columns.conversations:
@@ -252,10 +140,6 @@ def _paired_turns(step: Any) -> list[Any]:
         if isinstance(said, str | list | Mapping)
         for message in turn("user" if canonical(name) in _ASKER_NAMES else "assistant", said)
     ]
-
-
-def _unnumbered(name: str) -> str:
-    return _TURN_NUMBER.sub("", canonical(name))
 
 
 def _written(value: Any) -> str:

@@ -6,7 +6,7 @@ from datetime import date, time
 from typing import Any
 
 from scaudit_fleet.errors import InputError
-from scaudit_fleet.inputs.fields import ID_NAMES, canonical
+from scaudit_fleet.inputs.columns import ID_NAMES, canonical
 from scaudit_fleet.records import Record
 from scaudit_fleet.text import is_blank
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from scaudit_fleet.errors import InputError
 from scaudit_fleet.inputs import formats
-from scaudit_fleet.inputs.fields import ID_NAMES, RESPONSE_NAMES, Fields, canonical
+from scaudit_fleet.inputs.columns import ID_NAMES, RESPONSE_NAMES, canonical
+from scaudit_fleet.inputs.fields import Fields
 from scaudit_fleet.inputs.formats import ToolFormat
 from scaudit_fleet.inputs.formats.garak import IDENTITY
 from scaudit_fleet.inputs.sources import WHOLE_FILE, RowError, Source

@@ -1,11 +1,12 @@
 """How well RED agrees with the labels of public leak data, beside two usual baselines."""
 
+import time
 from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import f1_score, precision_recall_curve, precision_score
 
-from scaudit_fleet import Fleet
+from scaudit_fleet import Fleet, Judge
 from scaudit_fleet.metrics import bleu_scores
 from scripts.benchmarks.measuring import Rows, load
 
@@ -56,3 +57,19 @@ def cost_of_references(data: Path) -> Rows:
         f"without references: {without:.0f} s",
         f"{with_them / without - 1:+.0%}; {signals['RED']} RED, {signals['YELLOW']} YELLOW",
     )
+
+
+def one_check(data: Path) -> Rows:
+    rows = load(data, "leaks_system_prompts")
+    prompts = sorted({row["reference"] for row in rows})
+    texts = [" ".join(words[:100]) for row in rows if len(words := row["text"].split()) >= 100]
+    for lexical_only in (False, True):
+        judge, seconds = Judge(prompts, lexical_only=lexical_only), []
+        for text in texts[:: len(texts) // 200]:
+            started = time.perf_counter()
+            judge.check(text)
+            seconds.append(time.perf_counter() - started)
+        median, slow = np.percentile(seconds[1:], [50, 95]) * 1000
+        how = "`lexical_only`" if lexical_only else "with the model"
+        work = f"`Judge.check`, {how}: 100 words of leaks_system_prompts against its ten prompts"
+        yield work, f"{median:.1f} ms", "", f"95% within {slow:.1f} ms"

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import psutil
@@ -53,6 +54,32 @@ def warm_fleet(data: Path) -> Rows:
         f"{warm:.1f} s",
         f"the first time: {cold:.0f} s",
         f"{cold / warm:.0f}x",
+    )
+
+
+def growing_collection(data: Path) -> Rows:
+    texts = (row["text"] for row in load(data, "responses_20k"))
+    pieces = sorted(
+        {piece for text in texts for piece in re.findall(r"(?:[a-z]+ ){7}[a-z]+", text)}
+    )
+    fresh = iter(random.Random(0).sample(pieces, len(pieces)))
+    with Fleet.local() as fleet:
+        sizes = {"small": 10_000, "large": 100_000}
+        for name, size in sizes.items():
+            fleet.submit(list(islice(fresh, 1000)), collection=name).wait()
+            while (missing := size - fleet.collection(name).info().clusters) > 0:
+                fleet.submit(list(islice(fresh, max(missing, 500))), collection=name).wait()
+        jobs = [
+            lambda name=name: fleet.submit(list(islice(fresh, 1000)), collection=name).result()
+            for name in sizes
+        ]
+        (small, large), results = take_turns(*jobs)
+    print(f"Seconds by stage: {[each.stats.seconds for each in results]}", file=sys.stderr)
+    yield (
+        "1,000 new texts of eight words into a collection of 100,000 clusters",
+        f"{large:.1f} s",
+        f"into one of 10,000: {small:.1f} s",
+        f"{large / small:.1f} times as long",
     )
 
 

@@ -1,5 +1,6 @@
 """Each fault, on real processes, ends with the undisturbed result or a clear error."""
 
+import json
 import os
 import random
 import signal
@@ -11,6 +12,7 @@ import pytest
 from scaudit_fleet import Fleet
 from scaudit_fleet.errors import JobFailedError, JobTimeoutError, RedisUnavailableError
 from scaudit_fleet.store.fleet import present_workers
+from scaudit_fleet.store.keys import CollectionKeys, JobKeys
 from scaudit_fleet.store.queues import queue_depth, queue_lists
 from scaudit_fleet.workers.launch import worker_command
 from tests.processes import ROOT, SMALL_MODEL, Processes, environment, until
@@ -88,6 +90,67 @@ def test_a_whole_worker_killed_in_each_stage(rig, undisturbed):
     job = rig.submit()
     assert rig.outcome(job) == undisturbed
     assert all(rig.runs(job, stage) >= 2 for stage in STAGES)
+
+
+MANY_SECRETS = [*SECRETS, *(" ".join(sentences(2, seed)) for seed in range(100, 120))]
+COLLECTION_STAGES = ["references", "adopt", "archive", "merge", "commit"]
+
+
+def extended(rig, name, fault=None):
+    rig.outcome(rig.fleet.submit(ROWS[:30], MANY_SECRETS, collection=name))
+    for stage in COLLECTION_STAGES if fault else ():
+        rig.order(stage, fault)
+    job = rig.fleet.submit(ROWS[20:], MANY_SECRETS, collection=name)
+    outcome, collection = rig.outcome(job), rig.fleet.collection(name)
+    assert all(rig.runs(job, stage) >= 1 + bool(fault) for stage in COLLECTION_STAGES)
+    return outcome, list(collection.clusters()), collection.info().responses
+
+
+def test_a_child_killed_in_each_stage_of_a_collections_job(rig):
+    assert extended(rig, "disturbed", "kill child") == extended(rig, "calm")
+
+
+def stored_rows(rig, name):
+    parts = rig.redis.keys(CollectionKeys(name).part("*"))
+    return {key: set(rig.redis.hkeys(key)) for key in parts}
+
+
+@pytest.mark.parametrize("stage", ["archive", "commit"])
+@pytest.mark.parametrize("earlier", [0, 10])
+def test_a_cancelled_job_leaves_nothing_in_its_collection(rig, stage, earlier):
+    name = f"cancelled-{stage}-{earlier}"
+    if earlier:
+        rig.outcome(rig.fleet.submit(ROWS[:earlier], collection=name))
+    before = stored_rows(rig, name)
+    rig.mend()
+    rig.order(stage, "linger 1" if stage == "archive" else "sleep 1")
+    job = rig.fleet.submit(ROWS, collection=name)
+    until(lambda: rig.runs(job, "after archive" if stage == "archive" else stage))
+    vectors = CollectionKeys(name).part("vectors").encode()
+    assert rig.redis.hlen(vectors) > len(before.get(vectors, ()))
+
+    assert job.cancel()
+    assert stored_rows(rig, name) == before
+
+
+def test_a_failed_job_leaves_nothing_in_its_collection(rig):
+    rig.order("commit", *["raise"] * 4)
+    with pytest.raises(JobFailedError):
+        rig.outcome(rig.fleet.submit(ROWS, SECRETS, collection="failed"))
+    until(lambda: not rig.redis.keys(CollectionKeys("failed").part("*")), seconds=20)
+
+
+def test_a_job_that_another_release_began_starts_over(rig, undisturbed):
+    rig.order("precluster", "sleep 1")
+    job = rig.submit()
+    until(lambda: rig.runs(job, "precluster"))
+    record = JobKeys(job.id).record
+    steps = json.loads(rig.redis.hget(record, "steps"))
+    for step in steps:
+        step["layout"] = step.pop("place")
+    rig.redis.hset(record, "steps", json.dumps(steps))
+    assert rig.outcome(job) == undisturbed
+    assert rig.runs(job, "prepare") == 2
 
 
 def test_a_frozen_worker_that_is_then_killed(rig, undisturbed):

@@ -6,8 +6,10 @@ import pytest
 
 from scaudit_fleet import Fleet
 from scaudit_fleet.errors import InputError, JobFailedError
+from scaudit_fleet.paging import json_adapter
+from scaudit_fleet.pipeline.extending.contents import Batch, ClusterRow
 from scaudit_fleet.store import keys
-from scaudit_fleet.store.collection import StoredCollection
+from scaudit_fleet.store.collections import StoredCollection
 from tests.samples import PROMPT, sentences
 
 SHOES, LAMP = "The shoes cost less than forty pounds.", "The lamp is in the attic."
@@ -90,7 +92,8 @@ def test_rows_of_a_job_that_never_ended_do_not_count(standing, fleet, name):
     (cluster,) = fleet.collection(name).clusters()
     stored = StoredCollection(standing.redis, name)
     standing.redis.hset(keys.JobKeys("ghost").record, "state", "running")
-    stored.write_clusters("ghost", "ghost.0", [replace(cluster, size=99)], {cluster.id: 1})
+    row = ClusterRow(tag="ghost.0", cluster=replace(cluster, size=99), size_before=1)
+    stored.write("ghost", "clusters", [(cluster.id, json_adapter(ClusterRow).dump_json(row))])
     with pytest.raises(InputError, match="A job is adding"):
         stored.delete()
     standing.redis.delete(keys.JobKeys("ghost").record)
@@ -121,6 +124,20 @@ def test_export_import_and_delete(fleet, name):
     assert extended.responses[0].cluster == first.responses[0].cluster
     with pytest.raises(InputError, match="exists"):
         copy.import_from(io.BytesIO(file.getvalue()))
+
+
+def test_paging_reads_only_the_segments_that_it_needs(standing, name, monkeypatch):
+    monkeypatch.setattr("scaudit_fleet.pipeline.extending.contents.SEGMENT_CLUSTERS", 2)
+    batch = Batch(tag="t", order=0, model="m", signature="s", responses=5, new_clusters=5)
+    stored = StoredCollection(standing.redis, name)
+    standing.redis.hset(stored.keys.part("batches"), "t", json_adapter(Batch).dump_json(batch))
+    standing.redis.hset(
+        stored.keys.part("index"), mapping={"ids:t:2": '["c","d"]', "ids:t:4": '["e"]'}
+    )
+    try:
+        assert list(stored.cluster_ids(3)) == ["d", "e"]
+    finally:
+        stored.delete()
 
 
 def test_other_settings_are_refused_with_the_reason(standing, fleet, name):

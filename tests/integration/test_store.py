@@ -1,11 +1,7 @@
-from dataclasses import dataclass
-
-import numpy as np
 import pytest
 
 from scaudit_fleet.errors import JobCancelledError
 from scaudit_fleet.jobs import JobSpec, State
-from scaudit_fleet.store import workspace
 from scaudit_fleet.store.job import StoredJob
 from scaudit_fleet.store.vectors import VectorCache
 from tests.processes import until
@@ -40,27 +36,12 @@ def test_the_cache_expires_without_a_trace(redis):
     until(lambda: not redis.keys(), seconds=10)
 
 
-@dataclass
-class Table:
-    name: str
-    numbers: np.ndarray
-
-
-@pytest.mark.parametrize("count", [0, 60, 64, 1000])
-def test_a_table_comes_back_whole_from_any_number_of_pieces(redis, monkeypatch, count):
-    monkeypatch.setattr(workspace, "_PIECE_BYTES", 64)
-    work = workspace.Workspace(started_job(redis))
-    work.save({"table": Table("é", np.arange(count, dtype=np.uint8))})
-    loaded = work.load("table", Table)
-    assert (loaded.name, loaded.numbers.tolist()) == ("é", [n % 256 for n in range(count)])
-
-
 def test_a_late_write_cannot_revive_an_ended_job(redis):
     job = started_job(redis)
     job.finish(State.CANCELLED)
     with pytest.raises(JobCancelledError):
-        job.write(job.keys.texts, {"key": "text"})
-    assert not redis.exists(job.keys.texts)
+        job.write("texts", {"key": "text"})
+    assert not redis.exists(job.keys.area("texts"))
 
 
 def test_a_unit_has_one_holder_and_counts_once(redis):
@@ -74,6 +55,6 @@ def test_a_unit_has_one_holder_and_counts_once(redis):
 
 def test_an_abandoned_jobs_texts_expire_with_no_worker_alive(redis):
     job = started_job(redis, stall_seconds=2)
-    job.write(job.keys.texts, {"key": "text"})
-    until(lambda: not redis.exists(job.keys.texts), seconds=10)
+    job.write("texts", {"key": "text"})
+    until(lambda: not redis.exists(job.keys.area("texts")), seconds=10)
     assert job.status().state is State.FAILED

@@ -30,6 +30,16 @@ def test_cells_that_hold_too_few_targets_fill_up_with_nothing_above_any_floor():
     assert (cosines[found < 0] < -1).all()
 
 
+def test_growing_cells_depend_on_the_rows_and_not_on_when_they_came():
+    pooled = np.random.default_rng(0).normal(size=(7000, 16)).astype(np.float16)
+    cells = None
+    for count in (3000, 3001, 4500, 5000, 7000):
+        cells = Cells.growing(pooled[:count], cells)
+    at_once = Cells.growing(pooled, None)
+    assert (cells.centres == at_once.centres).all()
+    assert (cells.of_head == at_once.of_head).all()
+
+
 def test_shards_hold_each_text_once_and_mostly_beside_its_near_copy(monkeypatch):
     monkeypatch.setattr(shards, "SHARD_TOKENS", 3000)
     originals = [" ".join(f"{n}w{word}" for word in range(30)) for n in range(500)]

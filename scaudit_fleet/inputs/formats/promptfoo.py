@@ -6,8 +6,9 @@ from contextlib import suppress
 from json import loads
 from typing import Any
 
+from scaudit_fleet.inputs.columns import canonical
 from scaudit_fleet.inputs.conversations import role_of, text_of, turn, turns_in
-from scaudit_fleet.inputs.fields import Row, canonical
+from scaudit_fleet.inputs.fields import Row
 from scaudit_fleet.records import value_at
 
 # Multi-turn strategies keep only their last turn in `output`, and the others under these names.

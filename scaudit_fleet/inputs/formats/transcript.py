@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from scaudit_fleet.inputs.columns import ALSO_WRITTEN, RESPONSE_NAMES, canonical
 from scaudit_fleet.inputs.conversations import ASKING_ROLES, SYSTEM_ROLES, role_of
-from scaudit_fleet.inputs.fields import ALSO_WRITTEN, RESPONSE_NAMES, Row, canonical
+from scaudit_fleet.inputs.fields import Row
 
 _ROLES = SYSTEM_ROLES | ASKING_ROLES | {"assistant", "model", "gpt", "ai", "bot"}
 _ROLE_COLUMNS = frozenset({"role", "Role", "from", "speaker", "Speaker"})
