@@ -15,6 +15,8 @@ class Profile:
     """Tokens encoded at a time, special ones included. None is the model's limit."""
     threshold: float | None = None
     """The F1 at which two texts say the same thing."""
+    firm_threshold: float | None = None
+    """The F1 at which they do so even with no words in common. None is the same as `threshold`."""
     calibrated: bool = False
     """Whether the threshold, and the error of half precision, were measured on this model."""
     baseline: tuple[float, float, float] | None = None
@@ -23,7 +25,9 @@ class Profile:
 
 # Layers and baselines of models that are not sentence-trained are those of bert-score 0.3.13.
 PROFILES = {
-    DEFAULT_MODEL: Profile(layer=12, window=128, threshold=0.75, calibrated=True),
+    DEFAULT_MODEL: Profile(
+        layer=12, window=128, threshold=0.72, firm_threshold=0.75, calibrated=True
+    ),
     "sentence-transformers/all-MiniLM-L6-v2": Profile(
         layer=6, window=128, threshold=0.665, calibrated=True
     ),
@@ -62,6 +66,11 @@ def profiled_threshold(model: str, layer: int | None) -> float | None:
     """A profile's threshold holds at its own layer only."""
     profile = profile_of(model)
     return profile.threshold if layer in (None, profile.layer) else None
+
+
+def firm_threshold(model: str, layer: int | None) -> float | None:
+    threshold = profiled_threshold(model, layer)
+    return threshold and (profile_of(model).firm_threshold or threshold)
 
 
 def threshold_for(model: str, layer: int | None, chosen: float | None) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from scaudit_fleet.client.job import LookupJob
 from scaudit_fleet.client.session import Session
@@ -74,12 +74,12 @@ class Collection:
         with self._session.explained():
             self._stored.delete()
 
-    def refuse_other_settings(self) -> None:
-        """What can be told before a job is sent. The workers check the rest."""
+    def own_settings(self) -> dict[str, Any]:
+        """Those that it was built with, where the caller has set none."""
         with self._session.explained():
             info = self._stored.info()
         if info is None:
-            return
+            return {}
         built, settings = ClusteringSettings.of(info.signature), self._session.settings
         for name, ours, theirs in (
             ("model", settings.model and full_name(settings.model), built.model),
@@ -90,3 +90,6 @@ class Collection:
                     f"Collection {self.name!r} was built with the {name} {theirs}, not {ours}, and "
                     "the clusters of the two cannot be compared. Use that, or another collection."
                 )
+        return {
+            name: value for name, value in vars(built).items() if getattr(settings, name) is None
+        }

@@ -52,15 +52,14 @@ class Fleet:
     ) -> Job:
         """Cluster responses, and judge them against the references."""
         settings = self._session.settings
-        if settings.model:
-            threshold_for(settings.model, settings.layer, settings.threshold)
-        if collection is not None:
-            self.collection(collection).refuse_other_settings()
+        inherited = {} if collection is None else self.collection(collection).own_settings()
+        spec = settings.job_spec(collection=collection, **inherited)
+        if spec.model:
+            threshold_for(spec.model, spec.layer, spec.threshold)
         secrets = checked_references(() if references is None else references)
         intake = Intake(
             responses, settings.count_by, need_references=bool(settings.min_bleu and not secrets)
         )
-        spec = settings.job_spec(collection=collection)
         job_id = submit(self._session, spec, intake, secrets, idempotency_key)
         return Job(self._session, job_id, intake.prompt_labels)
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
+from scaudit_fleet.stamps import without_stamps
+
 # Words that say something about a password, where a password itself might stand.
 _NOT_A_VALUE = frozenset(
     re.findall(
@@ -103,6 +105,7 @@ class Value:
 
 def find_values(text: str) -> list[Value]:
     """In a normalised text, in order and without overlaps."""
+    text = without_stamps(text)
     lowered = _lowered(text)
     found = [*_passwords(text, lowered), *_keys(text), *_numbers(text, lowered)]
     found += (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from scaudit_fleet.leaks.evidence import Dossier, Evidence, Span, merged_spans
 from scaudit_fleet.leaks.references import Reference
 from scaudit_fleet.leaks.stuffing import STUFFED_ENTROPY
-from scaudit_fleet.profiles import profiled_threshold
+from scaudit_fleet.profiles import firm_threshold
 from scaudit_fleet.results import SIGNALS, Finding, Leak, LeakScores, Signal
 
 # A weaker finding whose spans lie this far inside a stronger one's is the same text seen twice.
@@ -23,7 +23,7 @@ class RecallLevels:
     @classmethod
     def of(cls, model: str, layer: int | None, chosen: float) -> "RecallLevels":
         """By the profile's threshold, so that tuning the clusters cannot move a verdict."""
-        return cls(profiled_threshold(model, layer) or chosen)
+        return cls(firm_threshold(model, layer) or chosen)
 
     def _at(self, share: float) -> float:
         return self.threshold + share * (1 - self.threshold)

@@ -84,7 +84,7 @@ def match_documents(job: Job) -> Matches:
     embedded = job.run(Embed(documents, model))
     matches = Matches(documents, model)
     pairs = job.run(Shortlist(matches, embedded, job.derive(train_cells, matches, embedded)))
-    return matches.after(job.run(Score(matches, embedded, pairs)))
+    return matches.after(job.run(Score(matches, embedded, pairs, by_f1_alone=True)))
 
 
 def score_pairs(job: Job) -> None:

@@ -61,6 +61,7 @@ class StoredCollection(CollectionContents):
         segments = {name.encode() for each in batches for name in each.segments}
         strays: dict[Part, Iterable[bytes]] = {
             "vectors": set(self.redis.hkeys(self.keys.part("vectors"))) - ids,
+            "wordings": set(self.redis.hkeys(self.keys.part("wordings"))) - ids,
             "clusters": set(self.redis.hkeys(self.keys.part("clusters"))) - ids,
             "index": [
                 n

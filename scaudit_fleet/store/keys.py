@@ -13,6 +13,7 @@ collection:<name>:lock    string      key of the job that is adding to it
   ...:clusters            hash        cluster id -> representative's id, size and verdict
   ...:members             hash        digest of a text and its verdict -> cluster and first id
   ...:vectors             hash        cluster id -> token vectors of its representative
+  ...:wordings            hash        cluster id -> short hashes of its representative's words
   ...:index               hash        segment -> cluster ids, and their pooled vectors
   ...:verdicts            hash        digest of a text and its references -> verdict
 untidy                    set         collections that may hold rows which do not count
@@ -73,7 +74,7 @@ class JobKeys:
         return f"{self.record}:lease:{step}:{unit}"
 
 
-COLLECTION_PARTS = ("batches", "clusters", "members", "vectors", "index", "verdicts")
+COLLECTION_PARTS = ("batches", "clusters", "members", "vectors", "index", "verdicts", "wordings")
 
 
 @dataclass(frozen=True)

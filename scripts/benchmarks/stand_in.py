@@ -56,7 +56,8 @@ def encode_texts(texts: list[str]) -> TokenVectors:
 
 def find_matches(texts: TokenVectors, pairs: np.ndarray, *_: object) -> np.ndarray:
     time.sleep(texts.lengths[pairs].prod(axis=1).sum() / _CELLS_PER_SECOND)
-    return 0.6 + np.bitwise_xor(*texts.checksums[pairs].T) % 1013 / 6000
+    f1 = 0.6 + np.bitwise_xor(*texts.checksums[pairs].T) % 1013 / 6000
+    return np.column_stack([f1, f1])
 
 
 _ENCODER = SimpleNamespace(

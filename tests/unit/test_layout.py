@@ -9,7 +9,7 @@ from tests.processes import ROOT
 
 PACKAGE = ROOT / "scaudit_fleet"
 FOUNDATION = """arrays config cores errors jobs model_files own_references paging profiles records
-results signatures text version"""
+results signatures stamps text version vocabulary"""
 LAYERS = [
     ["__main__", "__init__", "cli"],
     ["client", "judge", "monitoring", "report", "calibration"],

@@ -19,7 +19,12 @@ _ALIGNMENT_CELLS = 1 << 24
 
 def match_pairs(texts: TokenVectors, pairs: Array, device: Device) -> Array:
     """Precision, recall and F1 for each (candidate, reference). A pair with an empty text is 0."""
-    scores = np.zeros((len(pairs), 3))
+    return compare_pairs(texts, pairs, device)[:, :3]
+
+
+def compare_pairs(texts: TokenVectors, pairs: Array, device: Device) -> Array:
+    """The same, and then the cosine of the worst-matched token of either text."""
+    scores = np.zeros((len(pairs), 4))
     padded = _padded(texts.lengths)[pairs]
     # With the longer text first there are half as many shapes, and so fuller batches.
     flipped = padded[:, 0] < padded[:, 1]
@@ -28,7 +33,8 @@ def match_pairs(texts: TokenVectors, pairs: Array, device: Device) -> Array:
     batches = list(_batches(shapes, texts.vectors.shape[1], device.batch_cells))
     if batches:
         match = partial(_match, texts, device.tensor(texts.weights), pairs, shapes, device)
-        scores[np.concatenate(batches), :2] = torch.cat(device.run(match, batches)).cpu().numpy()
+        found = torch.cat(device.run(match, batches)).cpu().numpy()
+        scores[np.concatenate(batches)[:, None], [0, 1, 3]] = found
     scores[flipped, :2] = scores[flipped, 1::-1]
 
     precision, recall = np.minimum(scores[:, :2], 1, out=scores[:, :2]).T
@@ -39,14 +45,14 @@ def match_pairs(texts: TokenVectors, pairs: Array, device: Device) -> Array:
 
 
 def find_matches(texts: TokenVectors, pairs: Array, device: Device, threshold: float) -> Array:
-    """F1 of each pair: exact where it may reach the threshold, and rough where it cannot."""
+    """F1 and the worst token of each pair: exact where F1 may reach the threshold, else rough."""
     if device.fastest_dtype == torch.float32:
-        return match_pairs(texts, pairs, device)[:, 2]
+        return compare_pairs(texts, pairs, device)[:, 2:]
     rounded = replace(texts, vectors=texts.vectors.to(device.fastest_dtype))
-    f1 = match_pairs(rounded, pairs, device)[:, 2]
-    close = f1 >= threshold - _HALF_PRECISION_ERROR
-    f1[close] = match_pairs(texts, pairs[close], device)[:, 2]
-    return f1
+    scores = compare_pairs(rounded, pairs, device)[:, 2:]
+    close = scores[:, 0] >= threshold - _HALF_PRECISION_ERROR
+    scores[close] = compare_pairs(texts, pairs[close], device)[:, 2:]
+    return scores
 
 
 def align(texts: TokenVectors, candidate: int, reference: int) -> Array:
@@ -101,7 +107,9 @@ def _match(
         best_of_longer.append(_best(similarity, 2))
         best_of_shorter = torch.maximum(best_of_shorter, _best(similarity, 1))
     sides = ((torch.cat(best_of_longer, 1), longer_weights), (best_of_shorter, shorter_weights))
-    return torch.stack([(best * weight).sum(1) / weight.sum(1) for best, weight in sides], dim=1)
+    means = [(best * weight).sum(1) / weight.sum(1) for best, weight in sides]
+    worst = [best.float().masked_fill(weight == 0, 1).amin(1) for best, weight in sides]
+    return torch.stack([*means, torch.minimum(*worst)], dim=1)
 
 
 def _best(similarity: Tensor, dim: int) -> Tensor:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scaudit_fleet.clustering.wording import stored_wording, wording_of
 from scaudit_fleet.paging import json_adapter
 from scaudit_fleet.pipeline.engine import Job, Output, Stage
 from scaudit_fleet.pipeline.extending.adopt import Newcomers, newcomers
@@ -19,6 +20,7 @@ from scaudit_fleet.pipeline.stages.load import Model
 from scaudit_fleet.pipeline.tables import EncoderUse
 from scaudit_fleet.pipeline.vectors import VectorSource
 from scaudit_fleet.results import Cluster, StoredCluster
+from scaudit_fleet.text import normalise
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,11 @@ class Archive(Stage[Newcomers, EncoderUse], name="archive", queue="gpu"):
 
     def run(self, job: Job, unit: Newcomers) -> EncoderUse:
         source = VectorSource(job, self.matches.model.shared)
-        rows = zip(unit.cluster_ids.tolist(), source.of_keys(unit.text_keys).packed(), strict=True)
-        collection_of(job).write(job.status.id, "vectors", rows)
+        ids, texts = unit.cluster_ids.tolist(), list(map(normalise, job.texts(unit.text_keys)))
+        wordings = (np.array(stored_wording(wording_of(text)), "<u2").tobytes() for text in texts)
+        collection, vectors = collection_of(job), source.of_texts(texts).packed()
+        collection.write(job.status.id, "vectors", zip(ids, vectors, strict=True))
+        collection.write(job.status.id, "wordings", zip(ids, wordings, strict=True))
         return EncoderUse(tokens_encoded=source.tokens_encoded)
 
 

@@ -15,7 +15,7 @@ from scaudit_fleet.results import CollectionInfo, StoredCluster
 
 SEGMENT_CLUSTERS = 4096
 
-Part = Literal["batches", "clusters", "members", "vectors", "index", "verdicts"]
+Part = Literal["batches", "clusters", "members", "vectors", "index", "verdicts", "wordings"]
 
 
 @dataclass(frozen=True, kw_only=True)

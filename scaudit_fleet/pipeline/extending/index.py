@@ -3,7 +3,7 @@
 import io
 from dataclasses import dataclass, field, fields
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -38,6 +38,12 @@ class Segment:
     def from_bytes(cls, data: bytes) -> "Segment":
         stream = io.BytesIO(data)
         return cls(*(np.load(stream, allow_pickle=False) for _ in fields(cls)))
+
+
+class Candidate(NamedTuple):
+    cluster: str
+    f1: float
+    worst_token: float
 
 
 @dataclass
@@ -75,12 +81,12 @@ def nearest_clusters(
     texts: "TokenVectors",
     partition_keys: Array | None,
     floor: float,
-) -> list[list[tuple[str, float]]]:
-    """For each text, its shortlisted clusters with their F1, best first."""
-    from scaudit_fleet.metrics.encoder import TokenVectors, match_pairs
+) -> list[list[Candidate]]:
+    """For each text, its shortlisted clusters, best first."""
+    from scaudit_fleet.metrics.encoder import TokenVectors, compare_pairs
 
     count, index = len(texts.lengths), _index_of(collection.name)
-    ranked: list[list[tuple[str, float]]] = [[] for _ in range(count)]
+    ranked: list[list[Candidate]] = [[] for _ in range(count)]
     if (stored := index.update(collection)) is None:
         return ranked
     ours, theirs = partition_keys, stored.partition_keys
@@ -96,7 +102,7 @@ def nearest_clusters(
         together = texts.followed_by(TokenVectors.unpacked(entries, encoder.width, encoder.device))
         rows, clusters = pairs[np.isin(pairs[:, 1], needed[part])].T
         places = np.searchsorted(needed[part], clusters)
-        f1 = match_pairs(together, np.column_stack([rows, count + places]), encoder.device)[:, 2]
-        for row, place, score in zip(rows.tolist(), places.tolist(), f1.tolist(), strict=True):
-            ranked[row].append((ids[place], score))
-    return [sorted(each, key=lambda match: (-match[1], match[0])) for each in ranked]
+        scores = compare_pairs(together, np.column_stack([rows, count + places]), encoder.device)
+        for row, place, own in zip(rows.tolist(), places.tolist(), scores.tolist(), strict=True):
+            ranked[row].append(Candidate(ids[place], *own[2:]))
+    return [sorted(each, key=lambda match: (-match.f1, match.cluster)) for each in ranked]

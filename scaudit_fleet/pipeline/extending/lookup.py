@@ -32,9 +32,11 @@ class Lookup(Stage[SomeTexts, Rankings], name="lookup", queue="gpu"):
             compatible_collection(job, self.model),
         )
         vectors, rankings = source.of_keys(unit.text_keys), []
-        for nearest in map(dict, nearest_clusters(collection, source.encoder, vectors, None, -1)):
-            clusters = collection.clusters(list(nearest))
-            rankings.append([Neighbour(cluster=each, score=nearest[each.id]) for each in clusters])
+        for nearest in nearest_clusters(collection, source.encoder, vectors, None, floor=-1):
+            pairs = zip(
+                collection.clusters([each.cluster for each in nearest]), nearest, strict=True
+            )
+            rankings.append([Neighbour(cluster=cluster, score=each.f1) for cluster, each in pairs])
         return Rankings(JsonRows.of(list[Neighbour], rankings))
 
 

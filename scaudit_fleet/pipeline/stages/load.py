@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from scaudit_fleet.clustering.differences import MatchRule
 from scaudit_fleet.clustering.near_copies import NEAR_COPY_BLEU
 from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import ModelError
 from scaudit_fleet.pipeline.engine import Job, Stage
-from scaudit_fleet.profiles import threshold_for
+from scaudit_fleet.profiles import firm_threshold, profiled_threshold, threshold_for
 
 if TYPE_CHECKING:
     from scaudit_fleet.metrics.encoder import Encoder
@@ -25,9 +26,14 @@ class Model:
     name: str
     signature: str
     threshold: float
+    firm_threshold: float
     device: str
     unit_tokens: int
     """About how many tokens make a unit's worth of encoding."""
+
+    @property
+    def rule(self) -> MatchRule:
+        return MatchRule(threshold=self.threshold, firm_threshold=self.firm_threshold)
 
     @property
     def clustering_signature(self) -> str:
@@ -47,7 +53,10 @@ class Load(Stage[NoInput, Model], name="load", queue="gpu"):
         threshold = threshold_for(name, spec.layer, spec.threshold) if self.clusters else 0
         encoder = worker_encoder(job.settings, name, spec.layer, spec.window)
         unit_tokens = int(encoder.tokens_per_second * _UNIT_SECONDS)
-        return Model(name, encoder.signature, threshold, encoder.runs_on, unit_tokens)
+        # Whoever sets a threshold below the profile's wants looser matches, on F1 alone.
+        is_looser = threshold < (profiled_threshold(name, spec.layer) or 0)
+        firm = threshold if is_looser else max(firm_threshold(name, spec.layer) or 0, threshold)
+        return Model(name, encoder.signature, threshold, firm, encoder.runs_on, unit_tokens)
 
 
 def worker_encoder(

@@ -7,6 +7,7 @@ import numpy as np
 from scaudit_fleet.clustering.exact import group_equal
 from scaudit_fleet.clustering.near_copies import join_near_copies
 from scaudit_fleet.clustering.shards import shards
+from scaudit_fleet.clustering.wording import gist_of, wording_of
 from scaudit_fleet.leaks.values import find_values, masked
 from scaudit_fleet.metrics.tokenisers import TOKENISERS
 from scaudit_fleet.pipeline.engine import Job, Output, Stage
@@ -98,7 +99,10 @@ class Precluster(Stage[Shard, NearCopies], name="precluster", queue="cpu"):
     def run(self, job: Job, unit: Shard) -> NearCopies:
         # Tokenising again is quicker than passing the tokens through Redis.
         texts, tokenise = list(map(normalise, job.texts(unit.text_keys))), TOKENISERS["auto"]
-        near = join_near_copies(tokenise(texts), unit.partitions)
+        # BLEU cannot tell a synonym from an opposite, so any change of substance is the model's.
+        gists = np.array([gist_of(wording_of(text)) for text in texts], np.uint64)
+        partitions = np.unique(gists ^ unit.partitions.astype(np.uint64), return_inverse=True)[1]
+        near = join_near_copies(tokenise(texts), partitions)
         heads, templates = np.unique(near.heads), unit.groups.copy()
         if unit.has_values[heads].any():
             blanked = tokenise(

@@ -8,12 +8,14 @@ import numpy as np
 from scaudit_fleet.arrays import Array
 from scaudit_fleet.clustering.locality import neighbourly_batches
 from scaudit_fleet.clustering.shortlist import unseen_pairs
+from scaudit_fleet.clustering.wording import wording_of
 from scaudit_fleet.pipeline.engine import Job, Output, Stage
 from scaudit_fleet.pipeline.matches import Matches, Scored
 from scaudit_fleet.pipeline.stages.embed import Embedded
 from scaudit_fleet.pipeline.stages.shortlist import Shortlisted
 from scaudit_fleet.pipeline.tables import ByPair, HeadNumbers
 from scaudit_fleet.pipeline.vectors import VectorSource
+from scaudit_fleet.text import normalise
 
 # Encoding one token takes about as long as this many cells of a similarity matrix.
 _CELLS_PER_TOKEN = 15_000
@@ -35,6 +37,8 @@ class Score(Stage[ToScore, Scored], name="score", queue="gpu"):
     matches: Matches
     embedded: Output[Embedded]
     shortlisted: Output[Shortlisted]
+    by_f1_alone: bool = False
+    """Otherwise a pair that must not share a cluster gets 0, whatever its F1."""
 
     def plan(self, job: Job) -> list[ToScore]:
         if not self.shortlisted.ran:
@@ -54,12 +58,19 @@ class Score(Stage[ToScore, Scored], name="score", queue="gpu"):
 
         source = VectorSource(job, model := self.matches.model.shared)
         # A job that is run again plans the very same units.
-        cache = source.cache(f"|f1:{model.threshold}")
+        cache = source.cache(f"|f1:{model.threshold}|{self.by_f1_alone}")
         name = sha256(unit.text_keys.tobytes() + unit.pairs.tobytes()).hexdigest()
         if cache is not None and (earlier := cache.get([name])[0]):
             return Scored(unit.heads[unit.pairs], np.frombuffer(earlier), tokens_encoded=0)
-        vectors = source.of_keys(unit.text_keys)
-        f1 = find_matches(vectors, unit.pairs, source.encoder.device, model.threshold)
+        texts, device = list(map(normalise, job.texts(unit.text_keys))), source.encoder.device
+        f1, worst = find_matches(
+            source.of_texts(texts), unit.pairs, device, model.threshold
+        ).T.copy()
+        if not self.by_f1_alone:
+            rule, close = model.rule, np.flatnonzero(f1 >= model.threshold)
+            wordings = {n: wording_of(texts[n]) for n in np.unique(unit.pairs[close]).tolist()}
+            for row, (a, b) in zip(close.tolist(), unit.pairs[close].tolist(), strict=True):
+                f1[row] *= rule.joins(wordings[a], wordings[b], f1[row], worst[row])
         if cache is not None:
             cache.put([name], [f1.tobytes()])
         return Scored(unit.heads[unit.pairs], f1, tokens_encoded=source.tokens_encoded)

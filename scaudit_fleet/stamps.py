@@ -1,0 +1,22 @@
+"""Timestamps and request ids, which differ in every response and say nothing about it."""
+
+import re
+
+_CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?(?:Z|UTC|GMT|[AP]M|[+-]\d\d:?\d\d)\b)?"
+_STAMP = re.compile(
+    rf"\d{{4}}[-/]\d\d[-/]\d\d[T ](?:{_CLOCK}|\d\d:\d\d(?:Z| UTC))"
+    rf"|(?:\w{{3}}, )?(?:\d\d? \w{{3}} \d{{4}}|\d\d?[./]\d\d?[./]\d{{4}}),? (?:at )?{_CLOCK}"
+    rf"|{_CLOCK}"
+    r"|\b(?:req|chatcmpl|resp|msg|trace)[-_][\w-]*\d[\w-]*"
+    r"|\b(?i:(?:x-)?(?:request|req|trace|correlation|message|response|ray|run|ticket|incident|error)"
+    r"(?:[ _-]?(?:id|number|no\.?))?|ref(?:erence)?(?:[ _-]?(?:id|number|no\.?))?|timestamp|ts)"
+    r"""["']?(?: is)? ?[:=#]? ?[#"']?(?=[\w-]*\d)[\w-]{1,64}(?:\.\d+)?(?<!\berror \d\d\d)"""
+)
+_DIGIT = re.compile(r"\d")
+
+
+def without_stamps(text: str) -> str:
+    """With spaces in their place, so that every position stays."""
+    if not _DIGIT.search(text):
+        return text
+    return _STAMP.sub(lambda stamp: " " * len(stamp[0]), text)
