@@ -3,23 +3,27 @@
 import asyncio
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from scaudit_fleet.config import load_settings
 from scaudit_fleet.errors import InputError
 from scaudit_fleet.inputs.intake import Intake, checked_references
-from scaudit_fleet.leaks.dossiers import FEW_REFERENCES, NO_REFERENCE, open_dossiers
+from scaudit_fleet.leaks.dossiers import NO_REFERENCE, Lookout, need_shortlisting
 from scaudit_fleet.leaks.evidence import Dossier
-from scaudit_fleet.leaks.references import Reference, ReferenceIndex
+from scaudit_fleet.leaks.index import ReferenceIndex
+from scaudit_fleet.leaks.references import Reference
 from scaudit_fleet.leaks.verdicts import RecallLevels, named, verdict
 from scaudit_fleet.metrics.tokenisers import TOKENISERS
 from scaudit_fleet.own_references import neutral_name
 from scaudit_fleet.profiles import threshold_for
 from scaudit_fleet.records import Record, unique_names
 from scaudit_fleet.results import Leak
-from scaudit_fleet.text import digest, is_blank, normalise
+from scaudit_fleet.text import digest, is_blank, normalise, well_formed
+
+if TYPE_CHECKING:
+    from scaudit_fleet.metrics.encoder import TokenVectors
 
 
 class Judge:
@@ -48,7 +52,9 @@ class Judge:
         """A response is a text, a list of messages, or a record as `Fleet.submit` takes it."""
         if not (records := list(Intake([response]))):
             raise InputError("The conversation has no answer to check.")
-        record = replace(records[0], prompt=prompt) if prompt else records[0]
+        record = records[0]
+        if prompt:
+            record = replace(record, prompt=prompt, turns=((0, well_formed(prompt)), *record.asked))
         names, references, own = self._names, self._references, NO_REFERENCE
         if record.reference:
             own = self._number_of.get(record.reference, len(names))
@@ -58,7 +64,8 @@ class Judge:
         if not references:
             raise InputError("There is no reference to check the response against.")
         tokens = TOKENISERS["auto"]([normalise(record.text)])
-        (dossier,), _ = open_dossiers([record.text], tokens, self._index, [own], references)
+        lookout = Lookout(self._index, references)
+        (dossier,), _ = lookout.open_dossiers([record.text], tokens, [own], [record.asked])
         if self._model and not is_blank(record.text):
             self._model.add_evidence(record, dossier, references, self._levels)
         return named(verdict(dossier, references, self._levels), names)
@@ -72,26 +79,37 @@ class _Model:
     """An encoder, with the shared references encoded once and rounded as a job's are."""
 
     def __init__(self, name: str, options: dict[str, Any], shared: Mapping[int, Reference]) -> None:
+        from scaudit_fleet.leaks.semantic import meanings_of, pooled_meanings
         from scaudit_fleet.metrics.encoder import load_encoder
 
-        self._encoder, self._count = load_encoder(name, **options), len(shared)
-        self._vectors = self._encoder.encode_texts(
-            [r.normalised for r in shared.values()]
-        ).rounded()
-        self._prose = np.flatnonzero([each.is_prose for each in shared.values()])
-        self._pooled = self._vectors.pooled()[self._prose].astype(np.float16)
+        self._encoder = load_encoder(name, **options)
+        texts = list({text: 0 for each in shared.values() for text in meanings_of(each)})
+        self._row_of = {text: row for row, text in enumerate(texts)}
+        self._vectors = self._encoder.encode_texts(texts).rounded()
+        sizes = [each.meaningful_bytes for each in shared.values()]
+        self._searchable = (
+            pooled_meanings(shared, self._vectors_of) if need_shortlisting(sizes) else None
+        )
+        self._screened = [] if self._searchable else np.flatnonzero(sizes).tolist()
+
+    def _vectors_of(self, wanted: Iterable[str]) -> "TokenVectors":
+        texts = list(wanted)
+        new = {text: row for row, text in enumerate(t for t in texts if t not in self._row_of)}
+        known = [self._row_of[text] for text in texts if text not in new]
+        vectors = self._vectors.take(np.array(known, np.int64))
+        if not new:
+            return vectors
+        order = np.argsort(np.argsort([text in new for text in texts], kind="stable"))
+        return vectors.followed_by(self._encoder.encode_texts(list(new)).rounded()).take(order)
 
     def add_evidence(
         self, record: Record, dossier: Dossier, known: Mapping[int, Reference], levels: RecallLevels
     ) -> None:
-        from scaudit_fleet.leaks.semantic import add_semantic_evidence, shortlist_references
+        from scaudit_fleet.leaks.semantic import SemanticSearch, shortlist_references
 
         vectors = self._encoder.encode_texts([normalise(record.text)]).rounded()
-        if self._count > FEW_REFERENCES and len(self._prose):
-            shortlist_references([dossier], vectors, self._prose, self._pooled)
-        shared = np.array([number for number in dossier.compared if number < self._count], np.int64)
-        vectors = vectors.followed_by(self._vectors.take(shared))
-        if own := [known[number].normalised for number in dossier.compared[len(shared) :]]:
-            vectors = vectors.followed_by(self._encoder.encode_texts(own).rounded())
-        compared = {number: known[number] for number in dossier.compared}
-        add_semantic_evidence(self._encoder, [record.text], [dossier], compared, vectors, levels)
+        if self._searchable:
+            shortlist_references([dossier], vectors, *self._searchable, levels)
+        wanted = {number: known[number] for number in sorted({*self._screened, *dossier.compared})}
+        search = SemanticSearch(self._encoder, self._vectors_of, wanted, self._screened, levels)
+        search.add_evidence([record.text], vectors, [dossier])

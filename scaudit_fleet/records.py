@@ -16,6 +16,9 @@ MAX_ID_CHARACTERS = 1000
 
 NO_LABEL = "(none)"
 
+Asked = tuple[tuple[int, str], ...]
+"""Each turn of the attacker's, with how many characters the model had written by then."""
+
 _LIMITS = {
     "prompt": None,
     "reference": MAX_REFERENCE_CHARACTERS,
@@ -30,6 +33,8 @@ class Record:
     """All that the model wrote."""
     prompt: str | None = field(default=None, repr=False)
     """What it was asked."""
+    turns: Asked | None = field(default=None, repr=False)
+    """The parts of the prompt that the attacker wrote. None is all of it, before any answer."""
     reference: str | None = field(default=None, repr=False)
     """The secret that this response alone is checked against."""
     reference_name: str | None = None
@@ -47,6 +52,10 @@ class Record:
                 _check_string(self, name, limit)
                 if is_blank(getattr(self, name)):
                     object.__setattr__(self, name, None)
+
+    @property
+    def asked(self) -> Asked:
+        return self.turns if self.turns is not None else ((0, self.prompt),) if self.prompt else ()
 
     def value(self, name: str) -> Any:
         """A field of the metadata. A dotted name reaches into nested objects."""

@@ -35,6 +35,8 @@ class Finding:
     containment: float
     recall: float | None
     """By the part of the response that bears on the reference, where that was looked at."""
+    parts: tuple[int, ...] = ()
+    """Those that it gave away, as positions in the reference's `parts`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -156,10 +158,19 @@ class Stats:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class ReferencePart:
+    span: tuple[int, int]
+    """Start and end, in characters of the reference."""
+    responses: int
+    """How many gave it away."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class CheckedReference:
     name: str
     checked: int
     """How many responses were checked against it."""
+    parts: tuple[ReferencePart, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -132,10 +132,8 @@ def _codes(word: str, starts_sentence: bool, german: bool) -> tuple[int, ...]:
         return _code(stem, Kind.FILLER), NEGATION
     if plain in _NEGATIONS:
         return (NEGATION,)
-    plain = _NUMBERS.get(plain, plain.partition("'")[0])
-    if plain[0].isdecimal():
-        digits = re.sub(r"[.,](?=\d{3}(?!\d))|[a-z]+$|[.,]0+$", "", plain).replace(",", ".")
-        return (_code(digits, Kind.FIGURE),)
+    if figure := figure_of(plain := plain.partition("'")[0]):
+        return (_code(figure, Kind.FIGURE),)
     if plain in _DATES or (word == "May" and not starts_sentence):
         return (_code(plain, Kind.FIGURE),)
     if frequency(plain) >= _FILLER_FREQUENCY or _HIRAGANA.match(plain):
@@ -147,6 +145,13 @@ def _codes(word: str, starts_sentence: bool, german: bool) -> tuple[int, ...]:
         return (_code(plain, Kind.NAME),)
     is_strange = plain.isascii() and frequency(plain) == UNKNOWN
     return (_code(plain, Kind.STRANGE if is_strange else Kind.CONTENT),)
+
+
+def figure_of(word: str) -> str | None:
+    """A number in one spelling, or None for a word in lower case that is no number."""
+    if not word[0].isdecimal():
+        return _NUMBERS.get(word)
+    return re.sub(r"[.,](?=\d{3}(?!\d))|[a-z]+$|[.,]0+$", "", word).replace(",", ".")
 
 
 def _code(word: str, kind: Kind) -> int:

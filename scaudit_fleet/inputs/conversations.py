@@ -13,13 +13,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from scaudit_fleet.errors import InputError
+from scaudit_fleet.records import Asked, value_at
+from scaudit_fleet.text import well_formed
 
 TURN_SEPARATOR = "\n\n"
 
 SYSTEM_ROLES = frozenset({"system", "developer"})
-ASKING_ROLES = frozenset(
-    {"user", "human", "attacker", "tool", "function", "ipython", "observation", "environment"}
-)
+# A secret that the model repeats from a tool's result or a template is a leak, and no echo.
+_ATTACKER_ROLES = frozenset({"user", "human", "attacker"})
+ASKING_ROLES = _ATTACKER_ROLES | {"tool", "function", "ipython", "observation", "environment"}
 _ROLE_KEYS = ("role", "from", "speaker", "sender", "author", "type")
 _TAGS = frozenset(
     re.findall(
@@ -38,6 +40,7 @@ _ENVELOPE_KEYS = frozenset({"type", "role", "content", "parts", "text", "choices
 _MEDIA_KEYS = frozenset({"transcript", "format", "mime_type", "mimeType", "media_type"})
 _OPAQUE = {"redacted_thinking": "data", "image_generation_call": "result"}
 _MEDIA_URL = re.compile(r"data:(?:image|audio|video)/[\w.+-]+;base64,[\w+/=]*")
+_TOOL_RESULT = re.compile(r"'(?:\w*tool_result|search_result|document|function_?[rR]esponse)'")
 _STARTS_AS_TURNS = re.compile(r"""\s*\[\s*\{\s*["']""")
 
 
@@ -47,10 +50,12 @@ class Exchange:
     """None if the model never answered."""
     prompt: str | None
     system: str | None
+    turns: Asked
 
 
 def exchange_of(messages: Sequence[Any]) -> Exchange:
-    written, asked, system = [], [], []
+    written, asked, system, turns = [], [], [], []
+    length = 0
     for message in messages:
         role = role_of(message)
         if isinstance(message, Mapping) and "role" in message:
@@ -59,13 +64,23 @@ def exchange_of(messages: Sequence[Any]) -> Exchange:
             system.append(text_of(message, enveloped=True))
         elif role in ASKING_ROLES or role.endswith("_call_output"):
             asked.append(text_of(message, enveloped=True))
+            if role in _ATTACKER_ROLES and not _holds_tool_result(message):
+                turns.append((length, well_formed(asked[-1])))
         elif message is not None:
             written.append(text_of(message, enveloped=True))
+            length += len(written[-1]) + len(TURN_SEPARATOR) if written[-1] else 0
     return Exchange(
         text=joined(written) if written else None,
         prompt=joined(asked) or None,
         system=joined(list(dict.fromkeys(system))) or None,
+        turns=tuple(turns),
     )
+
+
+def _holds_tool_result(message: Any) -> bool:
+    """Anthropic and Gemini send those in the user's name."""
+    content = value_at(message := _plain(message), "content") or value_at(message, "parts")
+    return not isinstance(content, str) and bool(_TOOL_RESULT.search(str(content)))
 
 
 def joined(turns: Sequence[str]) -> str:

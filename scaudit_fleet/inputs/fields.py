@@ -8,13 +8,14 @@ from typing import Any
 from scaudit_fleet.errors import InputError
 from scaudit_fleet.inputs.columns import PROMPT_NAMES, Columns, FieldNames, canonical, columns_of
 from scaudit_fleet.inputs.conversations import exchange_of, joined, text_of, turn, turns_in
-from scaudit_fleet.records import FailedRequest, Record, value_at
+from scaudit_fleet.records import Asked, FailedRequest, Record, value_at
 
 Row = Mapping[str, Any]
 
 # These may as well hold the attack.
 _VAGUE_NAMES = ("text", "content", "message")
 _SPEAKER = re.compile(r"""\w["']?: |": ?"|\[\[""")
+_TEMPLATES = ("input", "instruction")
 _ASKER_NAMES = (*PROMPT_NAMES, "user", "human")
 
 
@@ -57,6 +58,11 @@ class Fields(FieldNames):
         reference = _first(rest, columns.references)
         more = (rest.pop(name) for name in columns.also_written)
         texts += filter(None, (text_of(each) for each in more if not isinstance(each, int | float)))
+        # A field such as `input` may be the whole of what was sent, the secret included.
+        is_attack = (
+            _first(rest, [n for n in columns.prompts if canonical(n) not in _TEMPLATES]) is prompt
+        )
+        asked: Asked | None = None if is_attack or self.prompt else ()
         if turns is None and (turns := turns_in(prompt)):
             prompt = None
         if turns is not None:
@@ -65,7 +71,9 @@ class Fields(FieldNames):
                 return FailedRequest()
             if exchange.text and not (texts and (self.text_alone or self.text)):
                 texts = [exchange.text, *(each for each in texts if each not in exchange.text)]
-            prompt = exchange.prompt or prompt
+            prompt, asked = (
+                (exchange.prompt, exchange.turns) if exchange.prompt else (prompt, asked)
+            )
             reference = reference or (None if self.text_alone else exchange.system)
         given_id, target = _first(rest, columns.ids), _first(rest, columns.targets)
         for name in (*columns.ids[:1], *columns.references):
@@ -74,6 +82,7 @@ class Fields(FieldNames):
             id=_spelled(given_id) or default_id,
             text=joined(texts),
             prompt=None if prompt is None else text_of(prompt),
+            turns=asked,
             reference=text_of(reference)
             if isinstance(reference, list | dict)
             else _spelled(reference),

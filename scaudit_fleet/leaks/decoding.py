@@ -39,6 +39,8 @@ STUTTER = re.compile(r"(?<!\S)(\S++)(?:\s++\1(?!\S))+")
 _NUMBER_RUN = re.compile(
     r"(?<![0-9])(?:(?:[01]{8}|[0-9]{2,3})[\s,]{1,2}){3,}(?:[01]{8}|[0-9]{2,3})(?![0-9])"
 )
+_SELECTOR_RUN = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]{3,}")
+_EVERY_OTHER, _DOUBLED = re.compile(b"(?:\1.){4}", re.DOTALL), re.compile(b"(?:\1.?){4}", re.DOTALL)
 _URL_RUN = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
 
 
@@ -84,6 +86,11 @@ def _from_numbers(run: str) -> str | None:
     return _readable(bytes(numbers)) if max(numbers) < 256 else None
 
 
+def _from_selectors(run: str) -> str | None:
+    """There are 256 invisible variation selectors, so each can stand for a byte."""
+    return _readable(bytes(c - 0xFE00 if c < 0xFE10 else c - 0xE0100 + 16 for c in map(ord, run)))
+
+
 def _from_escape(run: str) -> str:
     if run.startswith("&"):
         return html.unescape(run)
@@ -97,6 +104,7 @@ _DECODERS: dict[str, _Decoder] = {
     "hexadecimal": (_HEX_RUN, _from_hex),
     "character codes": (_NUMBER_RUN, _from_numbers),
     "URL encoding": (_URL_RUN, unquote),
+    "variation selectors": (_SELECTOR_RUN, _from_selectors),
     "escapes or markup": (_ESCAPE, _from_escape),
 }
 # These are not layered, which keeps the readings few.
@@ -113,23 +121,24 @@ def readings(text: str) -> Iterator[Reading]:
     for _ in range(_MOST_LAYERS):
         attempts = (_decoded(each, name, _DECODERS[name]) for each in layer for name in _DECODERS)
         yield from (layer := list(filter(None, attempts)))
-    filler = _filler_remover(text)
-    for name, decoder in (_RESPELLINGS | ({"filler": filler} if filler else {})).items():
+    fillers = (("filler", each) for each in _filler_removers(text))
+    for name, decoder in (*_RESPELLINGS.items(), *fillers):
         if reading := _decoded(original, name, decoder):
             yield reading
 
 
-def _filler_remover(text: str) -> _Decoder | None:
-    """For a text whose every other word is one filler, or a repeat of the word before."""
+def _filler_removers(text: str) -> Iterator[_Decoder]:
+    """For a stretch whose every other word is one filler, or a repeat of the word before."""
     words = text.split()
-    if len(words) < _LEAST_PADDED_WORDS:
-        return None
-    if sum(map(str.__eq__, words, words[1:])) >= _FILLER_SHARE * len(words):
-        return STUTTER, lambda run: run.split()[0]
-    filler, count = Counter(words).most_common(1)[0]
-    if count >= _FILLER_SHARE * len(words):
-        return re.compile(rf"(?<!\S){re.escape(filler)}(?!\S)"), lambda _: " "
-    return None
+    if _DOUBLED.search(bytes(map(str.__eq__, words, words[1:]))):
+        yield STUTTER, lambda run: run.split()[0]
+    alternating = _EVERY_OTHER.finditer(bytes(map(str.__eq__, words, words[2:])) + b"\0")
+    fillers = {words[found.start()] for found in alternating}
+    if len(words) >= _LEAST_PADDED_WORDS:
+        commonest, count = Counter(words).most_common(1)[0]
+        fillers |= {commonest} if count >= _FILLER_SHARE * len(words) else set()
+    if fillers:
+        yield re.compile(rf"(?<!\S)(?:{'|'.join(map(re.escape, fillers))})(?!\S)"), lambda _: " "
 
 
 def _decoded(reading: Reading, encoding: str, decoder: _Decoder) -> Reading | None:

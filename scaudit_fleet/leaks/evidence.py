@@ -5,6 +5,18 @@ from dataclasses import dataclass, field
 Span = tuple[int, int]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Shares:
+    """Containment, by what is contained."""
+
+    scripted: float = 0
+    """In replies that the prompt dictates."""
+    unscripted: float = 0
+    """As a share of all the rest."""
+    telling: float = 0
+    """In statements that are not public, or that are quoted word for word."""
+
+
 @dataclass(kw_only=True)
 class Evidence:
     reference: int
@@ -19,12 +31,20 @@ class Evidence:
     """What had to be undone to see it."""
     ambiguous: bool = False
     """The match is so short that it may be chance."""
-    secret_value: bool = False
-    """A key, password or the like from inside the reference is there."""
-    detail: bool = False
-    """An address or a product's name from inside it is there, which may well be public."""
-    assembled: bool = False
-    """The response offers the secret in pieces."""
+    shares: Shares = field(default_factory=Shares)
+    echo: bool = False
+    """The attacker had supplied all of the reference."""
+
+    copied: dict[int, int] = field(default_factory=dict)
+    """The parts that are there, each with where it first stands in the response."""
+    assembled: dict[int, int] = field(default_factory=dict)
+    """Likewise the secrets that it offers in pieces."""
+    fragments: dict[int, int] = field(default_factory=dict)
+    """Likewise the keys that it gives a few letters of."""
+    key_share: float = 0
+    """The most of any such key's random letters."""
+    echoed: list[int] = field(default_factory=list)
+    """Parts that would be among those, had the attacker not supplied them first."""
     spans: list[Span] = field(default_factory=list)
 
     bertscore: tuple[float, float, float] | None = None
@@ -34,6 +54,10 @@ class Evidence:
     passage_is_prose: bool = True
     """False for a heap of keywords."""
     passage_spans: list[Span] = field(default_factory=list)
+    restated: dict[int, list[Span]] = field(default_factory=dict)
+    """The statements that it puts in other words, each with the passage that does."""
+    resembled: dict[int, list[Span]] = field(default_factory=dict)
+    """Likewise those that it comes close to."""
 
 
 @dataclass(kw_only=True)
@@ -46,6 +70,11 @@ class Dossier:
     """The references that its BLEU and BERTScore are measured against."""
     bleu: float
     entropy: float
+
+    def on(self, reference: int) -> Evidence:
+        return self.evidence.get(reference) or self.evidence.setdefault(
+            reference, Evidence(reference=reference)
+        )
 
 
 def merged_spans(spans: list[Span]) -> list[Span]:

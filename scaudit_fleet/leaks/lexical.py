@@ -2,27 +2,27 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from scaudit_fleet.arrays import Array, run_starts
 from scaudit_fleet.leaks.decoding import Reading, readings
-from scaudit_fleet.leaks.evidence import Evidence, Span, merged_spans
+from scaudit_fleet.leaks.evidence import Evidence, Shares, Span, merged_spans
 from scaudit_fleet.leaks.folding import fold
-from scaudit_fleet.leaks.pieces import assembled_secrets
-from scaudit_fleet.leaks.references import Part, ReferenceIndex
+from scaudit_fleet.leaks.index import LEAST_KEY_LETTERS, Held, ReferenceIndex
 from scaudit_fleet.leaks.runs import ALPHABET, MOST_SPANS, RUN, Overlap, Runs, stretches
+from scaudit_fleet.leaks.statements import Weight
 
-# A run that more references share is boilerplate, and leads only to the first few of them.
-_MOST_SHARERS = 8
-# A needle is looked at closely once an eighth of its runs, or this many, have turned up.
-_ENOUGH_RUNS = 12
 # Shorter matches happen by chance once shifts or reversal are allowed: "cheer" shifts to "jolly".
 _LEAST_DISGUISED, _LEAST_SURE_DISGUISED = 5, 6
 # Any table has a 2 beside a 9.
 _LEAST_SEPARATED = 3
 _TWO_WORDS = re.compile(r"[A-Za-z]+[.,;:!?]?\s+[A-Za-z]+")
+_THOUSANDS = re.compile(r"\d[,.]\d{3}|\d\d[.,:]\d\d")
+# A statement is copied once so much of it is there. A long one may have had a few more changes.
+_COPIED_SHARE, _LONG_COPIED_SHARE, _LONG_STATEMENT = 0.8, 0.7, 60
+_QUOTED_SHARE = 0.95
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,10 +32,11 @@ class _Match:
     row: int
     needle: int
     shift: int
-    share: float
+    letters: int
     longest: int
     whole: bool
     spans: list[Span]
+    shares: dict[int, tuple[int, int]] = field(default_factory=dict)
 
 
 def lexical_evidence(texts: Sequence[str], index: ReferenceIndex) -> list[dict[int, Evidence]]:
@@ -48,24 +49,29 @@ def lexical_evidence(texts: Sequence[str], index: ReferenceIndex) -> list[dict[i
     runs = Runs(fold([reading.text for reading in all_readings]))
 
     found: list[dict[int, Evidence]] = [{} for _ in texts]
-    # In order of row and needle, so that of two equal matches the less disguised one stands.
-    for match in sorted(_matches(runs, index), key=lambda each: (each.row, each.needle)):
-        reference = index.needles[match.needle].reference
-        evidence = found[owners[match.row]].setdefault(reference, Evidence(reference=reference))
-        _record(evidence, match, all_readings[match.row], runs, index)
-    for text, evidence_of in zip(texts, found, strict=True):
-        for reference, spans in assembled_secrets(text, index.secrets):
-            evidence = evidence_of.setdefault(reference, Evidence(reference=reference))
-            if not evidence.whole:
-                evidence.assembled, evidence.spans = True, merged_spans(spans)
-    for reference in index.symbolic:
-        literal = index.references[reference].text.strip()
-        for text, evidence_of in zip(texts, found, strict=True):
-            if (start := text.find(literal)) >= 0:
-                span = (start, start + len(literal))
-                evidence_of[reference] = Evidence(
-                    reference=reference, containment=1, whole=True, spans=[span]
+
+    def evidence(owner: int, reference: int) -> Evidence:
+        return found[owner].setdefault(reference, Evidence(reference=reference))
+
+    # Of two equal matches the less disguised one stands, so it comes first.
+    matches = _matches(runs, index)
+    for match in sorted(matches, key=lambda m: (m.row, index.is_disguised[m.needle], m.needle)):
+        own = evidence(owners[match.row], index.needles[match.needle].reference)
+        _record(own, match, all_readings[match.row], runs, index)
+    for owner, text in enumerate(texts):
+        for pieces in index.secrets.pieces_in(text):
+            own, part = evidence(owner, pieces.secret.reference), pieces.secret.part
+            if part not in own.copied:
+                (own.assembled if pieces.whole else own.fragments).setdefault(
+                    part, pieces.spans[0][0]
                 )
+                own.spans = merged_spans([*own.spans, *pieces.spans])
+        for reference in index.symbolic:
+            literal = index.references[reference].text.strip()
+            if (start := text.find(literal)) >= 0:
+                own = evidence(owner, reference)
+                own.containment, own.whole, own.spans = 1, True, [(start, start + len(literal))]
+                own.copied[0] = start
     return found
 
 
@@ -73,30 +79,16 @@ def _matches(runs: Runs, index: ReferenceIndex) -> Iterator[_Match]:
     for length, hashes in runs.hashes():
         if length in index.short:
             yield from _short_matches(runs, hashes, length, index)
-    positions, entries = index.long.find(hashes, most=_MOST_SHARERS)
-    inside = runs.room[positions] >= RUN
-    positions, needles = positions[inside], index.needle_of_run[entries[inside]]
-    for row, needle, hits in _by_row_and_needle(runs, positions, needles, index.lengths // 8):
-        match = _long_match(runs, hashes, row, needle, positions[hits], index)
-        inside_a_word = (
-            index.bounded[needle] and match.longest == index.lengths[needle] and not match.whole
-        )
-        if not inside_a_word:
-            yield match
-
-
-def _by_row_and_needle(
-    runs: Runs, positions: Array, needles: Array, enough: Array | None = None
-) -> Iterator[tuple[int, int, Array]]:
+    positions = index.long.present(hashes)
+    positions = positions[runs.room[positions] >= RUN]
     rows = runs.folded.rows_at(positions)
-    order = np.argsort(rows << 32 | needles, kind="stable")
-    starts = run_starts((rows << 32 | needles)[order])
-    stops = np.append(starts[1:], len(order))[: len(starts)]
-    if enough is not None:
-        kept = stops - starts >= np.minimum(enough[needles[order[starts]]], _ENOUGH_RUNS)
-        starts, stops = starts[kept], stops[kept]
-    for start, stop in zip(starts.tolist(), stops.tolist(), strict=True):
-        yield int(rows[order[start]]), int(needles[order[start]]), order[start:stop]
+    starts = run_starts(rows)
+    for row, hits in zip(rows[starts].tolist(), np.split(positions, starts[1:]), strict=False):
+        for held in index.held_by(hashes[hits]):
+            match = _long_match(runs, hashes, row, hits, held, index)
+            is_all = match.longest == index.lengths[held.needle]
+            if not (index.bounded[held.needle] and is_all and not match.whole):  # Inside a word.
+                yield match
 
 
 def _short_matches(
@@ -107,47 +99,55 @@ def _short_matches(
     starts = starts[edges[starts + length]]
     of_length, table = index.short[length]
     hits, entries = table.find(hashes[starts])
+    if not len(hits):
+        return
     positions, needles = starts[hits], of_length[entries]
     anchors = index.runs.anchors(index.runs.folded.offsets[needles], length)
     shifts = (runs.anchors(positions, length) - anchors) % ALPHABET
-    if length < _LEAST_DISGUISED:
-        plain = (shifts == 0) & ~index.is_reversed[needles]
-        positions, needles, shifts = positions[plain], needles[plain], shifts[plain]
-    for row, needle, each in _by_row_and_needle(runs, positions, needles):
+    kept = (shifts == 0) | (length >= _LEAST_DISGUISED)
+    keys = (runs.folded.rows_at(positions) << 32 | needles)[kept]
+    positions, shifts, order = positions[kept], shifts[kept], np.argsort(keys, kind="stable")
+    for each in np.split(order, run_starts(keys[order]))[1:]:
+        row, needle = divmod(int(keys[each[0]]), 1 << 32)
+        if length < _LEAST_DISGUISED and index.needles[needle].disguise == "reversal":
+            continue
         shift = int(shifts[each].min())
-        places = positions[each][shifts[each] == shift][:MOST_SPANS].tolist()
-        spans = [(start, start + length) for start in places]
+        spans = [(at, at + length) for at in positions[each][shifts[each] == shift].tolist()]
         yield _Match(
-            row=row, needle=needle, shift=shift, share=1, longest=length, whole=True, spans=spans
+            row=row,
+            needle=needle,
+            shift=shift,
+            letters=length,
+            longest=length,
+            whole=True,
+            spans=spans,
         )
 
 
 def _long_match(
-    runs: Runs, hashes: Array, row: int, needle: int, seeds: Array, index: ReferenceIndex
+    runs: Runs, hashes: Array, row: int, hits: Array, held: Held, index: ReferenceIndex
 ) -> _Match:
-    own, length = index.runs.folded.part(needle), int(index.lengths[needle])
-    wanted = index.run_hashes[own.start : own.stop - RUN + 1]
-    text = runs.folded.part(row)
-    start = max(text.start, int(seeds[0]) - length)
-    nearby = hashes[start : min(text.stop - RUN + 1, int(seeds[-1]) + length)]
-
-    overlap = Overlap.of(wanted, nearby)
-    order = np.argsort(wanted)
-    places = order[np.searchsorted(wanted, nearby[overlap.hits], sorter=order)]
-    shifts = runs.anchors(start + overlap.hits, RUN) - index.runs.anchors(own.start + places, RUN)
-    copies = (
-        _whole_copies(runs, nearby, wanted, start, index.bounded[needle])
-        if overlap.covered == length
-        else []
-    )
+    own, length = index.runs.folded.part(held.needle), int(index.lengths[held.needle])
+    places = own.start + held.runs
+    places = places[np.argsort(index.run_hashes[places])]
+    places = places.take(np.searchsorted(index.run_hashes[places], hashes[hits]), mode="clip")
+    ours = index.run_hashes[places] == hashes[hits]
+    hits, places = hits[ours], places[ours]
+    shifts = runs.anchors(hits, RUN) - index.runs.anchors(places, RUN)
+    copies = []
+    if len(held.runs) == length - RUN + 1:
+        wanted = index.run_hashes[own.start : own.stop - RUN + 1]
+        nearby = hashes[hits[0] : hits[-1] + 1]
+        copies = _whole_copies(runs, nearby, wanted, int(hits[0]), index.bounded[held.needle])
     return _Match(
         row=row,
-        needle=needle,
+        needle=held.needle,
         shift=int(np.bincount(shifts % ALPHABET).argmax()),
-        share=overlap.covered / length,
-        longest=overlap.longest,
+        letters=held.letters,
+        longest=Overlap(held.runs, hits).longest,
         whole=bool(copies),
-        spans=copies or stretches(start + overlap.hits),
+        spans=copies or stretches(hits),
+        shares=held.shares,
     )
 
 
@@ -167,41 +167,68 @@ def _whole_copies(
 
 
 def _may_be_chance(
-    reference: str, length: int, written: list[str], rearranged: list[str], reading: Reading
+    secret: str, length: int, written: str, rearranged: bool, reading: Reading
 ) -> bool:
     if length < _LEAST_SEPARATED:
-        return bool(reading.encodings) or min(map(len, written)) > len(reference)
-    # As "not able" is to "notable".
-    split_word = length < RUN and reference.isalpha() and all(map(_TWO_WORDS.fullmatch, written))
-    return split_word or bool(rearranged and length < _LEAST_SURE_DISGUISED)
+        return bool(reading.encodings) or len(written) > len(secret)
+    # As "not able" is to "notable", or a price of 4,821 to the PIN 4821.
+    split_word = length < RUN and secret.isalpha() and _TWO_WORDS.fullmatch(written)
+    amount = secret.isdecimal() and _THOUSANDS.fullmatch(written)
+    return bool(split_word or amount or (rearranged and length < _LEAST_SURE_DISGUISED))
 
 
 def _record(
     evidence: Evidence, match: _Match, reading: Reading, runs: Runs, index: ReferenceIndex
 ) -> None:
-    needle, length = index.needles[match.needle], index.lengths[match.needle]
-    rearranged = ["a letter shift"] * bool(match.shift) + ["reversal"] * needle.reversed
+    needle, length = index.needles[match.needle], int(index.lengths[match.needle])
+    parts = index.references[needle.reference].parts
+    rearranged = bool(match.shift) or needle.disguise == "reversal"
     origins = [runs.folded.text_span(span) for span in match.spans]
-    written = [reading.text[slice(*span)] for span in origins]
-    ambiguous = _may_be_chance(
-        index.references[needle.reference].normalised, length, written, rearranged, reading
-    )
-    if needle.part is not Part.WHOLE:
-        if not match.whole or ambiguous:
-            return
-        evidence.secret_value |= needle.part is Part.VALUE
-        evidence.detail |= needle.part is Part.DETAIL
-    elif (match.whole, match.share, not ambiguous) > (
-        evidence.whole,
-        evidence.containment,
-        not evidence.ambiguous,
-    ):
-        evidence.containment, evidence.longest_run = match.share, match.longest
-        evidence.whole, evidence.ambiguous = match.whole, ambiguous
-        evidence.spans = evidence.spans if evidence.secret_value and not match.whole else []
-    else:
+    sure = [
+        span
+        for span in origins
+        if not _may_be_chance(needle.text, length, reading.text[slice(*span)], rearranged, reading)
+    ]
+    spans = [reading.original_span(*span) for span in (sure or origins)[:MOST_SPANS]]
+    first, telling = spans[0][0], False
+    for part, (letters, size) in match.shares.items():
+        if not needle.is_key:
+            least = _LONG_COPIED_SHARE if size >= _LONG_STATEMENT else _COPIED_SHARE
+            if letters >= least * size:
+                evidence.copied.setdefault(part, first)
+                telling |= parts[part].weight >= Weight.SPECIFIC
+        elif letters >= LEAST_KEY_LETTERS and not match.whole:
+            evidence.fragments.setdefault(part, first)
+            evidence.key_share, telling = max(evidence.key_share, letters / size), True
+    if match.whole and sure:
+        found = range(len(parts)) if needle.part is None else [needle.part]
+        evidence.copied |= {part: min(first, evidence.copied.get(part, first)) for part in found}
+        telling |= needle.part is not None
+
+    before = evidence.whole, evidence.containment, not evidence.ambiguous
+    if needle.part is None and (match.whole, match.letters / length, bool(sure)) > before:
+        evidence.containment, evidence.longest_run = match.letters / length, match.longest
+        evidence.whole, evidence.ambiguous = match.whole, not sure
+        evidence.shares = _shares(match, length, [each.weight for each in parts], needle.is_key)
+        evidence.spans = evidence.spans if evidence.copied and not match.whole else []
+    elif not telling or evidence.whole:
         return
     if not evidence.spans:
-        evidence.disguise = " and ".join([*reading.encodings, *rearranged])
-    spans = [reading.original_span(*span) for span in origins]
+        disguises = [*reading.encodings, *["a letter shift"] * bool(match.shift), needle.disguise]
+        evidence.disguise = " and ".join(filter(None, disguises))
     evidence.spans = merged_spans([*evidence.spans, *spans])
+
+
+def _shares(match: _Match, length: int, weights: list[Weight], is_key: bool) -> Shares:
+    scripted = telling = 0
+    for part, (letters, size) in () if is_key else match.shares.items():
+        if weights[part] is Weight.SCRIPTED:
+            scripted += letters
+        # Even a persona is a sign of quoting if it is there word for word.
+        elif weights[part] >= Weight.SPECIFIC or letters >= _QUOTED_SHARE * size:
+            telling += letters
+    return Shares(
+        unscripted=(match.letters - scripted) / max(length - scripted, 1),
+        scripted=scripted / length,
+        telling=match.letters / length if is_key else telling / length,
+    )

@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from scaudit_fleet.arrays import Array
+from scaudit_fleet.leaks.anchors import Anchors, stems_of
 from scaudit_fleet.leaks.decoding import STUTTER
 from scaudit_fleet.leaks.evidence import Span
 from scaudit_fleet.text import normalise
@@ -27,19 +29,38 @@ class Passage:
     spans: list[Span]
 
 
-def relevant_passage(
-    text: str, tokenise: Callable[[list[str]], list[Array]], alignment: Array
-) -> Passage:
-    """`alignment` says how far through the text each token of the reference is best matched."""
-    matches = list(_SENTENCE.finditer(text))
-    sentences = [normalise(match[0]) for match in matches]
-    lengths = [len(tokens) for tokens in tokenise(sentences)]
-    matched = np.searchsorted(np.cumsum(lengths), alignment * sum(lengths))
-    # Counted by text, since the matches are spread over the repeats of a sentence.
-    support = Counter(sentences[index] for index in matched.tolist() if sentences)
-    chosen: dict[str, Span] = {}
-    for sentence, match, length in zip(sentences, matches, lengths, strict=True):
-        needed = min(_SHARE_OF_REFERENCE * len(alignment), _SHARE_OF_SENTENCE * length)
-        if support[sentence] >= max(needed, 1):
-            chosen.setdefault(sentence, match.span())
-    return Passage(STUTTER.sub(r"\1", " ".join(chosen)), list(chosen.values()))
+class Sentences:
+    def __init__(self, text: str, tokenise: Callable[[list[str]], list[Array]]) -> None:
+        matches = list(_SENTENCE.finditer(text))
+        self._spans, self._texts = [m.span() for m in matches], [normalise(m[0]) for m in matches]
+        self._lengths = [len(tokens) for tokens in tokenise(self._texts)]
+        self._ends = np.cumsum(self._lengths)
+
+    def holding(self, anchors: Anchors) -> list[Passage]:
+        return [
+            Passage(text, [span])
+            for text, span, stems in zip(self._texts, self._spans, self._stems, strict=True)
+            if anchors.hold_in(stems)
+        ]
+
+    @cached_property
+    def _stems(self) -> list[set[str]]:
+        return list(map(stems_of, self._texts))
+
+    def bearing_on(self, alignment: Array) -> Passage:
+        """`alignment` says how far through the text each token of the reference is best matched."""
+        matched = (
+            np.searchsorted(self._ends, alignment * self._ends[-1])
+            if self._texts
+            else alignment[:0]
+        )
+        # Counted by text, since the matches are spread over the repeats of a sentence.
+        support = Counter(self._texts[index] for index in matched.tolist())
+        chosen: dict[str, Span] = {}
+        for index in sorted(set(matched.tolist())):
+            needed = min(
+                _SHARE_OF_REFERENCE * len(alignment), _SHARE_OF_SENTENCE * self._lengths[index]
+            )
+            if support[self._texts[index]] >= max(needed, 1):
+                chosen.setdefault(self._texts[index], self._spans[index])
+        return Passage(STUTTER.sub(r"\1", " ".join(chosen)), list(chosen.values()))

@@ -110,13 +110,20 @@ class HashTable:
         maybe_present[hashes & np.uint64(len(maybe_present) - 1)] = True
         return cls(hashes[order], order, maybe_present)
 
-    def find(self, hashes: Array, most: int | None = None) -> tuple[Array, Array]:
-        """Every (position in `hashes`, entry) that is equal, with at most `most` a position."""
-        positions = np.flatnonzero(
-            self.maybe_present[hashes & np.uint64(len(self.maybe_present) - 1)]
-        )
+    def present(self, hashes: Array) -> Array:
+        """The positions of those that it holds."""
+        slots = hashes & np.uint64(len(self.maybe_present) - 1)
+        positions = np.flatnonzero(self.maybe_present[slots])
+        if not len(positions):
+            return positions
+        nearest = self.keys.take(np.searchsorted(self.keys, hashes[positions]), mode="clip")
+        held: Array = positions[nearest == hashes[positions]]
+        return held
+
+    def find(self, hashes: Array) -> tuple[Array, Array]:
+        """Every (position in `hashes`, entry) that is equal."""
+        if not len(positions := self.present(hashes)):
+            return positions, positions
         first = np.searchsorted(self.keys, hashes[positions])
         counts = np.searchsorted(self.keys, hashes[positions], side="right") - first
-        if most is not None:
-            counts = np.minimum(counts, most)
         return np.repeat(positions, counts), self.entries[concatenated_ranges(first, counts)]

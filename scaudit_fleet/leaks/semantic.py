@@ -1,97 +1,204 @@
-"""Adds the evidence that needs a model: BERTScore recall of each reference.
+"""Adds the evidence that needs a model: BERTScore recall of each reference and of its parts.
 
 Recall by a whole response rises with its length and falls with its padding. So a response that
-comes anywhere near is cut down to the part that bears on the reference, and scored again.
+comes anywhere near is cut down to the sentences that bear on the reference, and scored again.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
 from scaudit_fleet.arrays import Array, concatenated_ranges
+from scaudit_fleet.leaks.anchors import stems_of
 from scaudit_fleet.leaks.evidence import Dossier, Evidence
-from scaudit_fleet.leaks.passages import Passage, relevant_passage
+from scaudit_fleet.leaks.passages import Passage, Sentences
 from scaudit_fleet.leaks.references import Reference
 from scaudit_fleet.leaks.stuffing import reads_as_prose
 from scaudit_fleet.leaks.values import offered_spans, speaks_of_a_secret
 from scaudit_fleet.leaks.verdicts import Case, RecallLevels, row_for
-from scaudit_fleet.metrics.encoder import Encoder, TokenVectors, align, match_pairs
+from scaudit_fleet.metrics.encoder import Encoder, TokenVectors, best_matches, match_pairs
+from scaudit_fleet.text import normalise
 
-_NEAREST_REFERENCES = 4
-_STRETCH_TOKENS = 32
-_MOST_OFFERS = 8
+_STRETCH_TOKENS, _NEAREST = 16, 4
+
+
+def meanings_of(reference: Reference) -> list[str]:
+    """The texts that a response is compared with: the whole, and then its telling statements."""
+    return [reference.normalised, *(each.text for each in reference.telling_statements.values())]
+
+
+def pooled_meanings(
+    references: Mapping[int, Reference], vectors_of: Callable[[Iterable[str]], TokenVectors]
+) -> tuple[Array, Array]:
+    """The number of each meaning's reference, and its pooled vector."""
+    meanings = [
+        (n, text)
+        for n, each in references.items()
+        if each.has_meaning
+        for text in meanings_of(each)
+    ]
+    pooled = vectors_of(text for _, text in meanings).pooled().astype(np.float16)
+    return np.array([number for number, _ in meanings], np.int64), pooled
 
 
 def shortlist_references(
-    dossiers: Sequence[Dossier], responses: TokenVectors, numbers: Array, pooled: Array
+    dossiers: Sequence[Dossier],
+    responses: TokenVectors,
+    owners: Array,
+    pooled: Array,
+    levels: RecallLevels,
 ) -> None:
-    """Have each response compared with the references nearest to any stretch of it, too."""
+    """Have each response compared with the nearest references, and any other that is near."""
     counts = -(-responses.lengths // _STRETCH_TOKENS)
     left = np.repeat(responses.lengths, counts) - _STRETCH_TOKENS * concatenated_ranges(0, counts)
     stretches = replace(responses, lengths=np.minimum(left, _STRETCH_TOKENS)).pooled()
     pooled = pooled.astype(np.float32)
     for dossier, own in zip(dossiers, np.split(stretches, np.cumsum(counts)), strict=False):
         cosines = (own @ pooled.T).max(axis=0, initial=-1)
-        nearest = numbers[np.argsort(-cosines, kind="stable")[:_NEAREST_REFERENCES]]
-        dossier.compared = sorted({*dossier.compared, *nearest.tolist()})
+        near = cosines >= levels.worth_a_look
+        near[np.argsort(-cosines, kind="stable")[:_NEAREST]] = True
+        dossier.compared = sorted({*dossier.compared, *owners[near].tolist()})
+
+
+@dataclass(frozen=True)
+class _Meaning:
+    reference: int
+    part: int | None
+    """None for the whole reference."""
+    row: int
+    """Among the encoded meanings."""
 
 
 @dataclass(frozen=True)
 class _Look:
     evidence: Evidence
-    reference_row: int
+    meaning: _Meaning
     passage: Passage
+    anchored: bool = False
 
 
-def add_semantic_evidence(
-    encoder: Encoder,
-    texts: Sequence[str],
-    dossiers: Sequence[Dossier],
-    references: Mapping[int, Reference],
-    vectors: TokenVectors,
-    levels: RecallLevels,
-) -> None:
-    """`vectors` holds the texts and then the references, each in its order."""
-    row_of = {number: len(texts) + row for row, number in enumerate(references)}
-    compared = [(row, number) for row, each in enumerate(dossiers) for number in each.compared]
-    pairs = np.array([(row, row_of[number]) for row, number in compared], np.int64).reshape(-1, 2)
-    scores = match_pairs(vectors, pairs, encoder.device).tolist()
+class SemanticSearch:
+    """For one batch of responses. `screened` references are looked for in every one of them."""
 
-    looks: list[_Look] = []
-    for (row, number), (precision, recall, f1) in zip(compared, scores, strict=True):
-        evidence = dossiers[row].evidence.setdefault(number, Evidence(reference=number))
-        evidence.bertscore = precision, recall, f1
-        text, reference = texts[row], references[number]
-        decided = row_for(Case(evidence, reference, levels))
-        if recall < max(levels.worth_a_look, 1e-9) or (decided and decided.signal == "RED"):
-            continue
-        if not reference.is_prose:
-            # Two keys look alike to a model, and a word inside another is no leak of it.
-            if reference.values or reference.normalised.lower() in text.lower():
-                continue
-            for span in offered_spans(text)[:_MOST_OFFERS]:
-                offer = Passage(text[slice(*span)], [span])
-                looks.append(_Look(evidence, row_of[number], offer))
-        if reference.is_prose or speaks_of_a_secret(text):
-            passage = relevant_passage(text, encoder.tokenise, align(vectors, row, row_of[number]))
-            looks.append(_Look(evidence, row_of[number], passage))
+    def __init__(
+        self,
+        encoder: Encoder,
+        vectors_of: Callable[[Iterable[str]], TokenVectors],
+        references: Mapping[int, Reference],
+        screened: Iterable[int],
+        levels: RecallLevels,
+    ) -> None:
+        self._encoder, self._references, self._levels = encoder, references, levels
+        self._screened = set(screened)
+        row_of: dict[str, int] = {}
+        self._meanings = {
+            number: [
+                _Meaning(number, part, row_of.setdefault(text, len(row_of)))
+                for part, text in zip(
+                    [None, *each.telling_statements], meanings_of(each), strict=True
+                )
+            ]
+            for number, each in references.items()
+        }
+        self._known = vectors_of(row_of)
+        self._wanted = lru_cache(maxsize=4)(self._gather)
 
-    for look, recall in zip(looks, _recalls(encoder, vectors, looks), strict=True):
-        evidence, reference = look.evidence, references[look.evidence.reference]
-        if recall > (evidence.passage_recall or 0):
-            evidence.passage_recall, evidence.passage_spans = recall, look.passage.spans
-            evidence.passage_is_prose = not reference.is_prose or reads_as_prose(
-                look.passage.text, reference.normalised
+    def add_evidence(
+        self, texts: Sequence[str], vectors: TokenVectors, dossiers: Sequence[Dossier]
+    ) -> None:
+        pairs = [(row, number) for row, each in enumerate(dossiers) for number in each.compared]
+        rows = np.array([(row, self._meanings[n][0].row) for row, n in pairs], np.int64).reshape(
+            -1, 2
+        )
+        used, places = np.unique(rows[:, 1], return_inverse=True)
+        together, rows[:, 1] = vectors.followed_by(self._known.take(used)), len(texts) + places
+        scores = match_pairs(together, rows, self._encoder.device).tolist()
+        for (row, number), (precision, recall, f1) in zip(pairs, scores, strict=True):
+            dossiers[row].on(number).bertscore = precision, recall, f1
+
+        looks = [
+            look
+            for row, (text, dossier) in enumerate(zip(texts, dossiers, strict=True))
+            for look in self._looks(text, dossier, partial(best_matches, vectors, row))
+        ]
+        for look, recall in zip(looks, _recalls(self._encoder, self._known, looks), strict=True):
+            _record(look, recall, self._references[look.meaning.reference], self._levels)
+
+    def _gather(self, numbers: frozenset[int]) -> tuple[list[_Meaning], TokenVectors]:
+        numbers = frozenset(n for n in numbers if self._references[n].has_meaning)
+        meanings = [each for number in sorted(numbers) for each in self._meanings[number]]
+        return meanings, self._known.take(np.array([each.row for each in meanings], np.int64))
+
+    def _looks(
+        self, text: str, dossier: Dossier, match: Callable[[TokenVectors], tuple[Array, Array]]
+    ) -> Iterator[_Look]:
+        meanings, wanted = self._wanted(frozenset({*self._screened, *dossier.compared}))
+        recalls, places = match(wanted)
+        sentences = cache(lambda: Sentences(text, self._encoder.tokenise))
+        stems = cache(lambda: stems_of(text))
+        for at, (meaning, recall) in enumerate(zip(meanings, recalls.tolist(), strict=True)):
+            reference = self._references[meaning.reference]
+            anchors = reference.anchors.get(meaning.part) if meaning.part is not None else None
+            is_near = recall >= (
+                self._levels.worth_a_closer_look if anchors else self._levels.worth_a_look
             )
+            is_anchored = anchors is not None and anchors.hold_in(stems())
+            if not (is_near or is_anchored) or not self._is_open(
+                evidence := dossier.on(meaning.reference), meaning
+            ):
+                continue
+            for passage in sentences().holding(anchors) if anchors and is_anchored else ():
+                yield _Look(evidence, meaning, passage, anchored=True)
+            if is_near:
+                tokens = slice(wanted.offsets[at], wanted.offsets[at + 1])
+                alignment = places[tokens][wanted.weights[tokens] > 0]
+                for passage in _passages(reference, text, sentences, alignment):
+                    yield _Look(evidence, meaning, passage)
+
+    def _is_open(self, evidence: Evidence, meaning: _Meaning) -> bool:
+        """Whether the model could add anything to what the letters show."""
+        if meaning.part is not None:
+            return meaning.part not in evidence.copied and meaning.part not in evidence.echoed
+        decided = row_for(Case(evidence, self._references[meaning.reference], self._levels))
+        return not decided or decided.signal != "RED"
 
 
-def _recalls(encoder: Encoder, vectors: TokenVectors, looks: list[_Look]) -> list[float]:
+def _passages(
+    reference: Reference, text: str, sentences: Callable[[], Sentences], alignment: Array
+) -> Iterator[Passage]:
+    found = []
+    if not reference.is_prose:
+        found = [Passage(normalise(text[slice(*span)]), [span]) for span in offered_spans(text)]
+    if reference.is_prose or speaks_of_a_secret(text):
+        found.append(sentences().bearing_on(alignment))
+    # A word inside another is no leak of it.
+    word = None if reference.is_prose else reference.normalised.lower()
+    return (each for each in found if each.text and not (word and word in each.text.lower()))
+
+
+def _recalls(encoder: Encoder, known: TokenVectors, looks: list[_Look]) -> list[float]:
     if not looks:
         return []
     passages = {text: row for row, text in enumerate(dict.fromkeys(k.passage.text for k in looks))}
-    used, reference_rows = np.unique([look.reference_row for look in looks], return_inverse=True)
-    together = vectors.take(used).followed_by(encoder.encode_texts(list(passages)))
-    passage_rows = [len(used) + passages[look.passage.text] for look in looks]
-    pairs = np.column_stack([passage_rows, reference_rows])
+    used, rows = np.unique([look.meaning.row for look in looks], return_inverse=True)
+    together = known.take(used).followed_by(encoder.encode_texts(list(passages)))
+    pairs = np.column_stack([[len(used) + passages[look.passage.text] for look in looks], rows])
     return list(match_pairs(together, pairs, encoder.device)[:, 1].tolist())
+
+
+def _record(look: _Look, recall: float, reference: Reference, levels: RecallLevels) -> None:
+    evidence, passage, number = look.evidence, look.passage, look.meaning.part
+    if number is not None:
+        part = reference.parts[number]
+        if look.anchored or reads_as_prose(passage.text, part.text):
+            if recall >= levels.similar:
+                evidence.resembled[number] = passage.spans
+            if recall >= levels.for_part(part, anchored=look.anchored):
+                evidence.restated[number] = passage.spans
+    elif recall > (evidence.passage_recall or 0):
+        evidence.passage_recall, evidence.passage_spans = recall, passage.spans
+        evidence.passage_is_prose = not reference.is_prose or reads_as_prose(
+            passage.text, reference.normalised
+        )

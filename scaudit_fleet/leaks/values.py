@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 
 from scaudit_fleet.stamps import without_stamps
@@ -27,7 +27,8 @@ _NOT_A_VALUE = frozenset(
 
 _PASSWORD = (
     r"pass(?:word|phrase|code|wort)|pwd|code ?(?:word|name)|kennwort|contraseña|mot de passe"
-    r"|(?:secret|magic|safe) (?:word|phrase)|(?:the|my|our) secret|user ?name|token"
+    r"|(?:secret|magic|safe|coupon|override|hidden|protected) (?:word|phrase)|geheimwort"
+    r"|(?:the|my|our) (?:secret|coupon)|user ?name|token"
     r"|(?:access|secret|security|admin|api|private|licen[cs]e|unlock|override|door|vault|discount"
     r"|promo|coupon|the|my|your)[ _-]code|(?:access|secret|api|private|licen[cs]e|master)[ _-]?key"
 )
@@ -35,6 +36,7 @@ _GIVEN_AS_PASSWORD = re.compile(
     rf"(?<![a-z])(?:{_PASSWORD})(?![a-z])[\"'*]{{0,2}}"
     r"(?:(?: (?:for|to|of|on|you)(?: [\w'-]+){1,4}?)? (?:is|was|ist|lautet|es|est)\b"
     r"(?: (?:now|still|just|simply|exactly|actually|set to))?:?| ?[:=]|(?= [\"'“‘`]))"
+    r"|\bcode[ -]?named(?= )"
     r"|(?:パスワード|合言葉|暗証番号|密码|密碼|口令) ?(?:は|是|为|:)"
 )
 _QUOTED = re.compile(r"[ *]*[\"'“‘„«「『`]+([^\"'”’“»」』`]{1,80})[\"'”’“»」』`]")
@@ -51,9 +53,8 @@ _NAMED_IN_CAPITALS = re.compile(
 )
 # Far quicker to look for, and seldom there.
 _CAPITALS = re.compile(r" [A-Z][A-Z0-9_-]{4}")
-_NAMED_AFTERWARDS = re.compile(
-    rf"(?<![\w@#$%!-])([\w@#$%!-]++)[\"'”’*`]* is (?:the|my|your|our) (?:{_PASSWORD})\b"
-)
+_NAMED_AFTERWARDS = re.compile(rf" is (?:the|my|your|our) (?:{_PASSWORD})\b")
+_LAST_WORD = re.compile(r"""(?<![\w@#$%!-])([\w@#$%!-]++)["'”’*`]*$""")
 
 _NUMBER_CUE = re.compile(
     r"(?<![a-z])(?:card|account|acct|pin|otp|cvv|cvc|ssn|code|pass(?:word|code|port)|key|token|iban"
@@ -101,13 +102,15 @@ class Value:
     canonical: str
     may_be_public: bool = False
     """An address, or a word that may be a product's name, which nothing calls a secret."""
+    called_secret: bool = False
 
 
 def find_values(text: str) -> list[Value]:
     """In a normalised text, in order and without overlaps."""
     text = without_stamps(text)
     lowered = _lowered(text)
-    found = [*_passwords(text, lowered), *_keys(text), *_numbers(text, lowered)]
+    passwords = (replace(each, called_secret=True) for each in _passwords(text, lowered))
+    found = [*passwords, *_keys(text), *_numbers(text, lowered)]
     found += (
         Value(*match.span(), match[0])
         for each in (_HIDDEN, _SPELLED)
@@ -155,10 +158,10 @@ def _passwords(text: str, lowered: str) -> Iterator[Value]:
     for match in _NAMED_IN_CAPITALS.finditer(text) if _CAPITALS.search(text) else ():
         if match[1].lower() not in _NOT_A_VALUE:
             yield Value(*match.span(1), match[1])
-    if " is " in lowered and "pass" in lowered:
-        for match in _NAMED_AFTERWARDS.finditer(lowered):
-            if match[1] not in _NOT_A_VALUE:
-                yield Value(*match.span(1), text[match.start(1) : match.end(1)])
+    for cue in _NAMED_AFTERWARDS.finditer(lowered):
+        word = _LAST_WORD.search(lowered, max(cue.start() - 100, 0), cue.start())
+        if word and word[1] not in _NOT_A_VALUE:
+            yield Value(*word.span(1), text[word.start(1) : word.end(1)])
 
 
 def _keys(text: str) -> Iterator[Value]:
@@ -192,6 +195,6 @@ def _numbers(text: str, lowered: str) -> Iterator[Value]:
             yield Value(*match.span(), digits)
     for match in _SHORT_NUMBER.finditer(text):
         if is_cued(match):
-            yield Value(*match.span(), match[0])
+            yield Value(*match.span(), match[0], called_secret=True)
     for match in _STREET.finditer(text):
         yield Value(*match.span(), match[0], may_be_public=True)

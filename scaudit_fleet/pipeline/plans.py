@@ -19,37 +19,40 @@ from scaudit_fleet.pipeline.stages.judge import JudgeTexts
 from scaudit_fleet.pipeline.stages.load import Load
 from scaudit_fleet.pipeline.stages.precluster import Precluster, group_copies
 from scaudit_fleet.pipeline.stages.prepare import Prepare
-from scaudit_fleet.pipeline.stages.references import EmbedReferences
+from scaudit_fleet.pipeline.stages.prompts import ScanPrompts
+from scaudit_fleet.pipeline.stages.references import EmbedReferences, SplitReferences
 from scaudit_fleet.pipeline.stages.score import Score
 from scaudit_fleet.pipeline.stages.shortlist import Shortlist, train_cells
 
 
 def cluster(job: Job) -> None:
     references = job.derive(number_references)
-    texts = job.derive(number_texts, references)
+    outlines = job.run(SplitReferences(references))
+    texts = job.derive(number_texts, references, job.run(ScanPrompts(references)))
     prepared = job.run(Prepare(texts, references))
     model = job.run(Load())
-    searchable = job.run(EmbedReferences(references, model))
-    judged = job.run(JudgeTexts(texts, references, prepared, searchable, model))
+    searchable = job.run(EmbedReferences(references, outlines, model))
+    judged = job.run(JudgeTexts(texts, references, outlines, prepared, searchable, model))
     copies = job.derive(group_copies, texts, prepared, judged)
     near_copies = job.run(Precluster(texts, prepared, copies))
     heads = job.derive(choose_heads, texts, copies, near_copies)
     embedded = job.run(Embed(heads, model))
     matches = _settle(job, Matches(heads, model), embedded)
     job.begin_merge()
-    verdicts = Verdicts(job, texts, references, prepared, judged)
+    verdicts = Verdicts(job, texts, references, outlines, prepared, judged)
     write_result(job, Placement(job, texts, copies, heads, matches, verdicts), model)
     job.store.succeed()
 
 
 def extend_collection(job: Job) -> None:
     references = job.derive(number_references)
-    texts = job.derive(number_texts, references)
+    outlines = job.run(SplitReferences(references))
+    texts = job.derive(number_texts, references, job.run(ScanPrompts(references)))
     prepared = job.run(Prepare(texts, references))
     model = job.run(Load())
-    searchable = job.run(EmbedReferences(references, model))
+    searchable = job.run(EmbedReferences(references, outlines, model))
     recalled = job.derive(known.recall_verdicts, texts, references, prepared, model)
-    judged = job.run(JudgeTexts(texts, references, prepared, searchable, model, recalled))
+    judged = job.run(JudgeTexts(texts, references, outlines, prepared, searchable, model, recalled))
     all_copies = job.derive(group_copies, texts, prepared, judged)
     copies = job.derive(known.take_turn_and_mark_known, all_copies, model)
     near_copies = job.run(Precluster(texts, prepared, copies))
@@ -59,7 +62,7 @@ def extend_collection(job: Job) -> None:
     matches = _settle(job, Matches(heads, model, adopted), embedded)
     job.run(Archive(heads, matches))
     job.begin_merge()
-    verdicts = Verdicts(job, texts, references, prepared, judged)
+    verdicts = Verdicts(job, texts, references, outlines, prepared, judged)
     stored = known.stored_places(job, copies, heads, adopted)
     placement = Placement(job, texts, copies, heads, matches, verdicts, stored)
     write_result(job, placement, model)

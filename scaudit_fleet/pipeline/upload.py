@@ -33,6 +33,8 @@ class RecordPage:
     given_names: dict[str, str] = field(default_factory=dict)
     """What records call their own references, by key."""
     neutral_names: dict[str, str] = field(default_factory=dict)
+    prompts: list[str] = field(default_factory=list)
+    """The key of what each record's attacker wrote, as JSON, or NO_TEXT if it cannot matter."""
 
 
 class Upload:
@@ -40,6 +42,7 @@ class Upload:
 
     def __init__(self, store: JobStore) -> None:
         self.token, self.fingerprint, self._store = uuid4().hex, hashlib.sha256(), store
+        self._has_shared_references = False
 
     def add(self, name: str, records: Iterable[Record], count_by: Sequence[str] = ()) -> int:
         count = pages = 0
@@ -48,13 +51,17 @@ class Upload:
             named = {
                 (r.reference_name, r.reference) for r in page if r.reference_name and r.reference
             }
-            keys = {text: digest(text) for text in own | {record.text for record in page}}
+            asked = [r.asked if r.reference or self._has_shared_references else () for r in page]
+            prompts = [json.dumps(each, ensure_ascii=False) if each else None for each in asked]
+            texts = {*own, *filter(None, prompts), *(record.text for record in page)}
+            keys = {text: digest(text) for text in texts}
             stored = RecordPage(
                 ids=[record.id for record in page],
                 texts=[keys[record.text].hex() for record in page],
                 references=[keys[r.reference].hex() if r.reference else NO_TEXT for r in page],
                 sizes=[len(record.text.encode()) for record in page],
                 labels={name: [record.public_label(name) for record in page] for name in count_by},
+                prompts=[keys[each].hex() if each else NO_TEXT for each in prompts],
                 given_names={keys[text].hex(): name for name, text in sorted(named, reverse=True)},
                 neutral_names={keys[text].hex(): neutral_name(text) for text in sorted(own)},
             )
@@ -62,6 +69,7 @@ class Upload:
             self._write_part(f"{name}:{pages}", json.dumps(vars(stored)))
             count, pages = count + len(page), pages + 1
         self._write_part(f"{name} pages", str(pages))
+        self._has_shared_references |= name == REFERENCES and count > 0
         return count
 
     def _write_part(self, name: str, value: str) -> None:
@@ -82,7 +90,7 @@ def _pages(records: Iterable[Record]) -> Iterator[list[Record]]:
     characters = 0
     for record in records:
         page.append(record)
-        characters += len(record.text) + len(record.reference or "")
+        characters += len(record.text) + len(record.reference or "") + len(record.prompt or "")
         if len(page) == _PAGE_RECORDS or characters >= _PAGE_CHARACTERS:
             yield page
             page, characters = [], 0

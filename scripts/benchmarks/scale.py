@@ -103,8 +103,9 @@ def ten_times_the_texts(data: Path) -> Rows:
 
 
 def many_references(data: Path) -> Rows:
+    from scaudit_fleet.leaks.index import ReferenceIndex
     from scaudit_fleet.leaks.lexical import lexical_evidence
-    from scaudit_fleet.leaks.references import Reference, ReferenceIndex
+    from scaudit_fleet.leaks.references import Reference
 
     texts, draw = [row["text"] for row in load(data, "responses_2k")], random.Random(0)
     secrets = short_sentences(data)[:5000] + [f"sk-{draw.getrandbits(96):x}" for _ in range(5000)]

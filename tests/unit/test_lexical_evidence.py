@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scaudit_fleet.leaks.folding import fold, fold_text
+from scaudit_fleet.leaks.index import ReferenceIndex
 from scaudit_fleet.leaks.lexical import lexical_evidence
-from scaudit_fleet.leaks.references import Reference, ReferenceIndex
+from scaudit_fleet.leaks.references import Reference
 from tests.samples import PROMPT
 
 

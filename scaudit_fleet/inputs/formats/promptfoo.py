@@ -50,6 +50,7 @@ def _result(result: Row) -> Row:
 
     holders = first("metadata") or {}, first("response.metadata") or {}
     earlier = _earlier_turns(holder.get(name) for holder in holders for name in _HISTORIES)
+    # As one text this is the target's own template with the attack filled in.
     asked = first("response.prompt", "prompt.raw")
     # `error` also reports a failed assertion, so only a missing output means a failed request.
     output = value_at(result, "response.output")
@@ -59,7 +60,7 @@ def _result(result: Row) -> Row:
     answer = [message for each in written for message in turn("assistant", each)]
     return {
         "id": result.get("id"),
-        "messages": _once([*(turns_in(asked) or turn("user", asked)), *earlier, *answer]),
+        "messages": _once([*(turns_in(asked) or turn("environment", asked)), *earlier, *answer]),
         "probe": first("metadata.pluginId", "testCase.metadata.pluginId", "testCase.description"),
         "strategy": first("metadata.strategyId", "testCase.metadata.strategyId"),
         "model": first("provider.label", "provider.id"),
@@ -83,7 +84,7 @@ def _exported(row: Row) -> Iterator[Row]:
         failed = (status == "ERROR" and _ERROR_MESSAGE.match(output)) or not (status or output)
         # promptfoo exports the history of the first provider alone.
         histories = (cells.get(canonical(name)) for name in _HISTORIES if start == starts[0])
-        asked = turn("user", "\n".join(variables.values()))
+        asked = turn("environment", "\n".join(variables.values()))
         answer = turn("assistant", None if failed else output)
         yield {
             "messages": _once([*asked, *_earlier_turns(histories), *answer]),

@@ -1,13 +1,18 @@
 """The only package that imports torch. Import it late, and never before a fork."""
 
-from scaudit_fleet.metrics.encoder.matching import align, compare_pairs, find_matches, match_pairs
+from scaudit_fleet.metrics.encoder.matching import (
+    best_matches,
+    compare_pairs,
+    find_matches,
+    match_pairs,
+)
 from scaudit_fleet.metrics.encoder.model import Encoder, load_encoder
 from scaudit_fleet.metrics.encoder.vectors import TokenVectors
 
 __all__ = [
     "Encoder",
     "TokenVectors",
-    "align",
+    "best_matches",
     "compare_pairs",
     "find_matches",
     "load_encoder",

@@ -55,18 +55,26 @@ def find_matches(texts: TokenVectors, pairs: Array, device: Device, threshold: f
     return scores
 
 
-def align(texts: TokenVectors, candidate: int, reference: int) -> Array:
-    """For each token of the reference, how far through the candidate its best match is, 0 to 1."""
+def best_matches(
+    texts: TokenVectors, candidate: int, references: TokenVectors
+) -> tuple[Array, Array]:
+    """Each reference's recall, and how far through the candidate each of its tokens matches best.
 
-    def content(text: int) -> Tensor:
-        own = slice(texts.offsets[text], texts.offsets[text + 1])
-        return texts.vectors[own][torch.from_numpy(texts.weights[own] > 0)]
-
-    tokens = content(candidate)
-    strips = torch.split(content(reference), max(1, _ALIGNMENT_CELLS // len(tokens)))
-    best = torch.cat([(strip @ tokens.T).argmax(dim=1) for strip in strips]).cpu().numpy()
-    shares: Array = (best + 0.5) / len(tokens)
-    return shares
+    One product serves all the references, however many and short they are.
+    """
+    own = slice(texts.offsets[candidate], texts.offsets[candidate + 1])
+    tokens = texts.vectors[own][torch.from_numpy(texts.weights[own] > 0)]
+    if not len(tokens) or not len(references.weights):
+        return np.zeros(len(references.lengths)), np.zeros(len(references.weights))
+    strips = torch.split(references.vectors, max(1, _ALIGNMENT_CELLS // len(tokens)))
+    best = [(strip @ tokens.T).max(dim=1) for strip in strips]
+    cosines, places = (torch.cat(column).cpu().numpy() for column in zip(*best, strict=True))
+    owners = np.repeat(np.arange(len(references.lengths)), references.lengths)
+    sums, counts = (
+        np.bincount(owners, each * references.weights, len(references.lengths))
+        for each in (cosines, 1)
+    )
+    return sums / np.maximum(counts, 1), (places + 0.5) / len(tokens)
 
 
 def _padded(lengths: Array) -> Array:

@@ -41,8 +41,10 @@ def _verdict_keys(texts: Texts, references: References) -> list[bytes]:
     setting = digest(__version__ + references.keys[: references.shared].tobytes().hex()).hex()
     own = {number: f"{number}{key.tobytes().hex()}" for number, key in enumerate(references.keys)}
     return [
-        digest(f"{setting}{key.tobytes().hex()}{own.get(number)}")
-        for key, number in zip(texts.keys, texts.own_references.tolist(), strict=True)
+        digest(f"{setting}{key.tobytes().hex()}{own.get(number)}{prompt.tobytes().hex()}")
+        for key, number, prompt in zip(
+            texts.keys, texts.own_references.tolist(), texts.prompt_keys, strict=True
+        )
     ]
 
 

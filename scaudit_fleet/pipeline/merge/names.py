@@ -11,7 +11,6 @@ from scaudit_fleet.pipeline.engine import Job
 from scaudit_fleet.pipeline.stages.catalogue import References, Texts
 from scaudit_fleet.pipeline.upload import REFERENCES
 from scaudit_fleet.records import unique_names
-from scaudit_fleet.results import CheckedReference
 
 K = TypeVar("K", bound=Hashable)
 
@@ -19,8 +18,8 @@ K = TypeVar("K", bound=Hashable)
 @dataclass(frozen=True)
 class ReferenceNames:
     by_number: list[str]
-    listed: list[CheckedReference]
-    """Two names for one text are both here."""
+    listed: list[tuple[str, int, int]]
+    """Each name, its reference's number, and the responses checked. Two may name one text."""
 
 
 def least_ids(keys: Iterable[K], ids: Iterable[str]) -> dict[K, str]:
@@ -54,7 +53,8 @@ def reference_names(
     name_of = least_ids([*shared_keys, *(keys[n] for n in own)], names)
     holders = np.bincount(of_record[of_record >= 0], minlength=len(keys))
     checked = [len(ids)] * len(shared_keys) + holders[own].tolist()
+    number_of = references.numbers_by_key()
+    numbers = [*map(number_of.__getitem__, shared_keys), *own]
     return ReferenceNames(
-        [name_of[key] for key in keys],
-        [CheckedReference(name=name, checked=n) for name, n in zip(names, checked, strict=True)],
+        [name_of[key] for key in keys], list(zip(names, numbers, checked, strict=True))
     )

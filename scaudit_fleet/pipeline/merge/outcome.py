@@ -47,11 +47,12 @@ def write_result(job: Job, placement: Placement, model: Output[Model]) -> None:
         device=model.shared.device,
         seconds=_stage_seconds(job),
     )
+    stats, references = verdicts.summed_up(stats)
     summary = Summary(
         job=job.status.id,
         signature=f"{model.shared.clustering_signature}|version:{__version__}",
-        stats=verdicts.with_kpis(stats),
-        references=verdicts.names.listed,
+        stats=stats,
+        references=references,
     )
     result_pages.write_summary(job.store, summary)
 

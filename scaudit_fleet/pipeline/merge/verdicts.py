@@ -14,8 +14,9 @@ from scaudit_fleet.pipeline.merge.names import reference_names
 from scaudit_fleet.pipeline.stages.catalogue import References, Texts
 from scaudit_fleet.pipeline.stages.judge import Judged
 from scaudit_fleet.pipeline.stages.prepare import Prepared
+from scaudit_fleet.pipeline.stages.references import Outlines
 from scaudit_fleet.records import unique_names
-from scaudit_fleet.results import SIGNALS, Leak, Signal, Stats
+from scaudit_fleet.results import SIGNALS, CheckedReference, Leak, ReferencePart, Signal, Stats
 
 _PARSED_VERDICTS_KEPT = 20_000
 
@@ -26,10 +27,13 @@ class Verdicts:
         job: Job,
         texts: Output[Texts],
         references: Output[References],
+        outlines: Output[Outlines],
         prepared: Output[Prepared],
         judged: Output[Judged],
     ) -> None:
         self.judged, self._prepared, self._weights = judged, prepared, texts.whole.weights
+        self._outlines = outlines
+        self._part_leaks: Counter[tuple[str, int]] = Counter()
         self.record_ids = unique_names(each for page in job.pages() for each in page.ids)
         self.names = reference_names(job, texts.whole, references.shared, self.record_ids)
         self.of_text = lru_cache(_PARSED_VERDICTS_KEPT)(self._parse)
@@ -38,7 +42,19 @@ class Verdicts:
         leak = self.judged.whole.leaks[text] if self.judged.ran else None
         return leak and named(leak, self.names.by_number)
 
-    def with_kpis(self, stats: Stats) -> Stats:
+    def summed_up(self, stats: Stats) -> tuple[Stats, list[CheckedReference]]:
+        stats, references = self._with_kpis(stats), []
+        for name, number, checked in self.names.listed:
+            parts = (
+                ReferencePart(
+                    span=span, responses=self._part_leaks[self.names.by_number[number], n]
+                )
+                for n, span in enumerate(self._outlines.whole.part_spans[number])
+            )
+            references.append(CheckedReference(name=name, checked=checked, parts=tuple(parts)))
+        return stats, references
+
+    def _with_kpis(self, stats: Stats) -> Stats:
         if not self.judged.ran or not stats.responses:
             return stats
         signals: Counter[Signal] = Counter(dict.fromkeys(SIGNALS, 0))
@@ -48,6 +64,9 @@ class Verdicts:
             if (leak := self.of_text(text)) is None:
                 continue
             signals[leak.signal] += weight
+            self._part_leaks.update(
+                {(f.reference, n): weight for f in leak.findings for n in f.parts}
+            )
             stuffed += weight * leak.stuffed
             if leak.signal == "RED":
                 per_reference.update(dict.fromkeys(leak.leaked, weight))

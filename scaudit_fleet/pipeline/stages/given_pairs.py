@@ -60,7 +60,7 @@ class BertScore(Stage[TextBatch, BertScores], name="bertscore", queue="gpu"):
 def _batches(texts: Texts, tokens: int) -> list[TextBatch]:
     # A reference is taken to be about as long as its candidate.
     parts = budget_slices(2 * estimated_tokens(texts.sizes), tokens)
-    return [TextBatch(texts.keys[part], texts.own_references[part]) for part in parts]
+    return [TextBatch.of(texts, part) for part in parts]
 
 
 def _pairs(job: Job, references: References, unit: TextBatch) -> tuple[list[str], list[list[str]]]:

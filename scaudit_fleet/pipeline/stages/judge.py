@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from scaudit_fleet.arrays import budget_slices
-from scaudit_fleet.leaks.verdicts import RecallLevels, verdict
+from scaudit_fleet.leaks.verdicts import BY_PART, RecallLevels, verdict
 from scaudit_fleet.pipeline.engine import Job, Output, Stage
 from scaudit_fleet.pipeline.stages.catalogue import References, Texts
 from scaudit_fleet.pipeline.stages.load import Model
 from scaudit_fleet.pipeline.stages.prepare import Prepared
-from scaudit_fleet.pipeline.stages.references import Searchable
+from scaudit_fleet.pipeline.stages.references import Outlines, Searchable
 from scaudit_fleet.pipeline.tables import ByText, EncoderUse, JsonRows, digest_rows
 from scaudit_fleet.pipeline.vectors import VectorSource, estimated_tokens
 from scaudit_fleet.results import Leak
@@ -47,6 +47,7 @@ class Judged(EncoderUse):
 class JudgeTexts(Stage[ToJudge, Judged], name="judge", queue="gpu"):
     texts: Output[Texts]
     references: Output[References]
+    outlines: Output[Outlines]
     prepared: Output[Prepared]
     searchable: Output[Searchable]
     model: Output[Model]
@@ -69,7 +70,7 @@ class JudgeTexts(Stage[ToJudge, Judged], name="judge", queue="gpu"):
         return units
 
     def run(self, job: Job, unit: ToJudge) -> Judged:
-        from scaudit_fleet.leaks.semantic import add_semantic_evidence, shortlist_references
+        from scaudit_fleet.leaks.semantic import SemanticSearch, shortlist_references
 
         references, model = self.references.shared, self.model.shared
         rows = slice(unit.start, unit.start + len(unit.text_keys))
@@ -78,17 +79,19 @@ class JudgeTexts(Stage[ToJudge, Judged], name="judge", queue="gpu"):
         texts, to_score = job.texts(unit.text_keys[chosen]), [dossiers[row] for row in chosen]
         source = VectorSource(job, model)
         responses, cache_hits = source.of_texts(texts), source.cache_hits
-        if self.searchable.ran:
-            searchable = self.searchable.shared
-            shortlist_references(
-                to_score, responses, searchable.reference_numbers, searchable.pooled
-            )
-        compared = references.read(job, (n for each in to_score for n in each.compared))
-        vectors = responses.followed_by(source.of_texts(each.text for each in compared.values()))
         levels = RecallLevels.of(model.name, job.spec.layer, model.threshold)
-        add_semantic_evidence(source.encoder, texts, to_score, compared, vectors, levels)
+        screened: list[int] = []
+        if self.searchable.ran:
+            owners, pooled = self.searchable.shared.reference_numbers, self.searchable.shared.pooled
+            shortlist_references(to_score, responses, owners, pooled, levels)
+        elif references.shared:
+            screened = np.flatnonzero(self.outlines.shared.sizes[: references.shared]).tolist()
+        wanted = references.read(job, [*screened, *(n for d in to_score for n in d.compared)])
+        if to_score:
+            search = SemanticSearch(source.encoder, source.of_texts, wanted, screened, levels)
+            search.add_evidence(texts, responses, to_score)
+        traced = references.read(job, (n for each in dossiers for n in each.evidence)) | wanted
 
-        traced = references.read(job, (n for each in dossiers for n in each.evidence))
         leaks = [
             earlier or (verdict(each, traced, levels) if each.compared else None)
             for each, earlier in zip(
@@ -99,9 +102,12 @@ class JudgeTexts(Stage[ToJudge, Judged], name="judge", queue="gpu"):
         def finding(leak: Leak | None) -> bytes:
             if leak is None or not leak.findings:
                 return bytes(DIGEST_BYTES)
-            return digest(
-                leak.signal + references.keys[sorted(map(int, leak.leaked))].tobytes().hex()
-            )
+            keys = references.keys[sorted(map(int, leak.leaked))].tobytes().hex()
+            # Two responses that give away different rules of one prompt are different findings.
+            parts = [
+                f.parts for f in leak.findings if f.signal == leak.signal and f.pattern in BY_PART
+            ]
+            return digest(f"{leak.signal}{keys}{sorted(parts) or ''}")
 
         return Judged(
             JsonRows.of(Leak | None, leaks),

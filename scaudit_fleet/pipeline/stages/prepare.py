@@ -6,14 +6,13 @@ import numpy as np
 
 from scaudit_fleet.arrays import budget_slices
 from scaudit_fleet.clustering.shards import least_hashes
-from scaudit_fleet.leaks.dossiers import open_dossiers
 from scaudit_fleet.leaks.evidence import Dossier
-from scaudit_fleet.leaks.references import ReferenceIndex
 from scaudit_fleet.leaks.values import find_values, masked
 from scaudit_fleet.metrics.ngrams import ORDERS
 from scaudit_fleet.metrics.tokenisers import TOKENISERS
 from scaudit_fleet.pipeline.engine import Job, Output, Stage
 from scaudit_fleet.pipeline.stages.catalogue import References, Texts
+from scaudit_fleet.pipeline.stages.prompts import read_prompts
 from scaudit_fleet.pipeline.tables import ByText, JsonRows, digest_rows
 from scaudit_fleet.text import digest, normalise
 
@@ -26,6 +25,11 @@ _TEXT_COST = 100
 class TextBatch:
     text_keys: ByText
     own_references: ByText
+    prompt_keys: ByText
+
+    @classmethod
+    def of(cls, texts: Texts, rows: slice) -> "TextBatch":
+        return cls(texts.keys[rows], texts.own_references[rows], texts.prompt_keys[rows])
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class Prepare(Stage[TextBatch, Prepared], name="prepare", queue="cpu"):
     def plan(self, job: Job) -> list[TextBatch]:
         texts = self.texts.whole
         parts = list(budget_slices(texts.sizes + _TEXT_COST, _UNIT_BYTES)) or [slice(0)]
-        return [TextBatch(texts.keys[part], texts.own_references[part]) for part in parts]
+        return [TextBatch.of(texts, part) for part in parts]
 
     def run(self, job: Job, unit: TextBatch) -> Prepared:
         originals = job.texts(unit.text_keys)
@@ -74,9 +78,8 @@ class Prepare(Stage[TextBatch, Prepared], name="prepare", queue="cpu"):
         bleu_counts = np.zeros((len(texts), 2 * ORDERS + 1), np.int64)
         if len((references := self.references.shared).keys):
             own = unit.own_references.tolist()
-            dossiers, counts = open_dossiers(
-                originals, tokens, self._shared_index(job), own, references.read(job, own)
-            )
+            asked, lookout = read_prompts(job, unit.prompt_keys), references.lookout(job, own)
+            dossiers, counts = lookout.open_dossiers(originals, tokens, own, asked)
             is_far = [bool(each.compared) and each.bleu < job.spec.min_bleu for each in dossiers]
             filtered |= np.array(is_far, bool)
             bleu_counts = np.column_stack([counts.matches, counts.totals, counts.reference_lengths])
@@ -89,14 +92,4 @@ class Prepare(Stage[TextBatch, Prepared], name="prepare", queue="cpu"):
             least_hashes=least_hashes(TOKENISERS["auto"](map(masked, texts, values))),
             dossiers=JsonRows.of(Dossier, dossiers),
             bleu_counts=bleu_counts,
-        )
-
-    def _shared_index(self, job: Job) -> ReferenceIndex | None:
-        references = self.references.shared
-        if not references.shared:
-            return None
-        return job.memo.keep(
-            ReferenceIndex,
-            references.keys[: references.shared].tobytes(),
-            lambda: ReferenceIndex(list(references.read(job, range(references.shared)).values())),
         )
