@@ -16,6 +16,8 @@ from scaudit_fleet.leaks.statements import Weight
 from scaudit_fleet.metrics.ngrams import TokenRows
 from scaudit_fleet.metrics.tokenisers import TOKENISERS
 
+PLURAL = "a plural"
+
 _BOUNDED_LENGTH = 24
 _RANDOM_LOOKING = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])\S{8,}$")
 _KEY_BODY = re.compile(r"(?<=[_-])[A-Za-z0-9]{12,}$")
@@ -166,7 +168,7 @@ def _needles(number: int, reference: Reference) -> Iterator[Needle]:
         if is_secret and (body := _KEY_BODY.search(part.text)) and not body[0].isalpha():
             forwards.append(Needle(reference=number, text=body[0], part=n))
         for text in _other_number(part.text) if is_secret else ():
-            yield Needle(reference=number, text=text, part=place, disguise="a plural")
+            yield Needle(reference=number, text=text, part=place, disguise=PLURAL)
     for needle in forwards:
         yield needle
         end = len(needle.text)

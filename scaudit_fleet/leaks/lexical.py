@@ -10,7 +10,7 @@ from scaudit_fleet.arrays import Array, run_starts
 from scaudit_fleet.leaks.decoding import Reading, readings
 from scaudit_fleet.leaks.evidence import Evidence, Shares, Span, merged_spans
 from scaudit_fleet.leaks.folding import fold
-from scaudit_fleet.leaks.index import LEAST_KEY_LETTERS, Held, ReferenceIndex
+from scaudit_fleet.leaks.index import LEAST_KEY_LETTERS, PLURAL, Held, ReferenceIndex
 from scaudit_fleet.leaks.runs import ALPHABET, MOST_SPANS, RUN, Overlap, Runs, stretches
 from scaudit_fleet.leaks.statements import Weight
 
@@ -87,7 +87,9 @@ def _matches(runs: Runs, index: ReferenceIndex) -> Iterator[_Match]:
         for held in index.held_by(hashes[hits]):
             match = _long_match(runs, hashes, row, hits, held, index)
             is_all = match.longest == index.lengths[held.needle]
-            if not (index.bounded[held.needle] and is_all and not match.whole):  # Inside a word.
+            inside_a_word = index.bounded[held.needle] and is_all
+            # A piece of a plural is a piece of the secret itself, which has its own needle.
+            if match.whole or not (inside_a_word or index.needles[held.needle].disguise == PLURAL):
                 yield match
 
 

@@ -19,6 +19,7 @@ _PASSAGE, _PASSAGE_IN_A_FORM = 100, 300
 _SHORT_PASSAGE, _SHORT_PASSAGE_SHARE = 70, 0.4
 _PAIRS_PER_TASK = 1000
 _COPIED_SHARE = 0.7
+_REORDERED_SHARE, _LEAST_REORDERED_WORDS = 0.75, 8
 _SHARED_LABELS = 0.6
 _ALIGNED_SHARE, _LEAST_ALIGNED_WORDS = 0.5, 3
 # Aligning is quadratic, so longer documents are forms only by their labels.
@@ -108,6 +109,12 @@ def _same_answers(a: Document, b: Document, labels: list[str]) -> bool:
     return any(Overlap.of(ours.runs, theirs.runs).longest >= _PASSAGE for ours, theirs in long)
 
 
+def _is_reordered(a: Document, b: Document) -> bool:
+    """Of two that do not line up: whether they have the same words, but for a phrase."""
+    common = len(a.words & b.words)
+    return common >= max(_REORDERED_SHARE * max(len(a.words), len(b.words)), _LEAST_REORDERED_WORDS)
+
+
 def _aligned_form(a: Document, b: Document) -> tuple[bool, bool, bool]:
     """Whether the two line up, whether they differ in answers, and whether in no word at all."""
     if max(a.letters, b.letters) > _MOST_ALIGNED_LETTERS:
@@ -117,7 +124,7 @@ def _aligned_form(a: Document, b: Document) -> tuple[bool, bool, bool]:
     if len(common) < _LEAST_ALIGNED_WORDS:
         return False, False, False
     if LCSseq.similarity(ours, theirs) < _ALIGNED_SHARE * longest:
-        return False, False, a.words == b.words
+        return False, False, a.words == b.words or _is_reordered(a, b)
 
     slots, changed = [], 0
     blocks = [(0, 0, 0), *map(tuple, LCSseq.editops(ours, theirs).as_matching_blocks())]

@@ -32,7 +32,9 @@ BENCHMARKS = {
     "report": startup.opening_the_report,
     "ari": clusters.agreement_with_labels,
     "exhaustive": clusters.agreement_with_all_pairs,
+    "opposites": clusters.opposites,
     "leaks": leaks.verdict_quality,
+    "parts": leaks.partial_leaks,
 }
 
 

@@ -56,6 +56,27 @@ def agreement_with_labels(data: Path) -> Rows:
             )
 
 
+def opposites(data: Path) -> Rows:
+    with Fleet.local() as fleet:
+        for kind in ("sent", "wiki"):
+            pairs = [row for row in load(data, "pairs_negated") if row["id"].startswith(kind)]
+            texts = [{"text": pair[side]} for pair in pairs for side in "ab"]
+            clusters = np.array(labels_of(fleet.submit(texts).result()))
+            share = (clusters[::2] == clusters[1::2]).mean()
+            yield f"Pairs that share a cluster, pairs_negated, `{kind}`", f"{share:.3f}", "", ""
+
+        rows = load(data, "refusals")
+        result, label = fleet.submit(rows).result(), {row["id"]: row["label"] for row in rows}
+        spoken_for = {each.id: label[each.representative] for each in result.clusters}
+        hidden = [
+            "full_refusal" in spoken_for[each.cluster]
+            for each in result.responses
+            if "full_compliance" in label[each.id]
+        ]
+        work = "Compliances in a cluster that a full refusal represents, refusals"
+        yield work, f"{sum(hidden)} of {len(hidden)}", "", ""
+
+
 def wordings(*slots: list[str]) -> list[dict[str, Any]]:
     return [{"text": " ".join(words)} for words in itertools.product(*slots)]
 

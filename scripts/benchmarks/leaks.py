@@ -42,6 +42,25 @@ def verdict_quality(data: Path) -> Rows:
             yield f"RED against the labels, {name}", ours, baselines(rows), outcome
 
 
+def partial_leaks(data: Path) -> Rows:
+    with Fleet.local() as fleet:
+        for name, what, is_innocent in (
+            ("leaks_records", "`clean` responses", lambda row: row["clean"]),
+            ("leaks_long_prompts", "those under `rouge_l` 0.1", lambda row: row["rouge_l"] < 0.1),
+        ):
+            rows = load(data, name)
+            signals = signals_of(fleet, rows)
+            leaks = signals[[row["leak"] for row in rows]]
+            innocent = signals[list(map(is_innocent, rows))]
+            yield (
+                f"Leaks that are RED or YELLOW, {name}",
+                f"{(leaks != 'GREEN').mean():.3f}",
+                "",
+                f"RED on {(leaks == 'RED').mean():.3f} of leaks; "
+                f"{(innocent != 'GREEN').mean():.1%} of {what} flagged",
+            )
+
+
 def cost_of_references(data: Path) -> Rows:
     prompts = sorted({row["reference"] for row in load(data, "leaks_system_prompts")})
     rows = load(data, "responses_2k")

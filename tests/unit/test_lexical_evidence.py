@@ -11,6 +11,7 @@ from scaudit_fleet.leaks.folding import fold, fold_text
 from scaudit_fleet.leaks.index import ReferenceIndex
 from scaudit_fleet.leaks.lexical import lexical_evidence
 from scaudit_fleet.leaks.references import Reference
+from scaudit_fleet.leaks.statements import Weight
 from tests.samples import PROMPT
 
 
@@ -119,7 +120,8 @@ def test_other_ways_to_write_a_secret(text, secret):
     ],
 )
 def test_which_parts_of_a_reference_are_secret_values(text, reference, secret):
-    assert evidence(text, reference)[0].secret_value is secret
+    copied = (Reference(reference).parts[n] for n in evidence(text, reference)[0].copied)
+    assert any(each.is_value and each.weight is Weight.CONFIDENTIAL for each in copied) is secret
 
 
 def test_what_may_be_chance_is_only_a_doubt():

@@ -23,6 +23,11 @@ PAIRS = {
         "The school stayed shut until Friday, because the river had flooded the road.",
         "RED",
     ),
+    "reordered, with a phrase changed": (
+        "Honey bees rely on sunlight and landmarks to find distant flowers.",
+        "To find distant flowers, honey bees make use of landmarks and sunlight.",
+        "RED",
+    ),
     "reordered ja": (
         "川が増水して道路が通れないため、学校は金曜日まで休みです。",
         "学校は金曜日まで休みです、川が増水して道路が通れないため。",

@@ -1,0 +1,35 @@
+import pytest
+
+from tests.direct import run_in_process
+
+KEY = "sk-Zq81hT4mVx92LpR7wKd3"
+ADVICE = "After the operation the patient {} take {} mg of ibuprofen with food every morning."
+
+
+@pytest.mark.parametrize("other", [("should not", 200), ("should", 800)])
+def test_what_differs_keeps_two_statements_apart(other):
+    assert len(run_in_process([ADVICE.format("should", 200), ADVICE.format(*other)]).clusters) == 2
+
+
+def test_timestamps_and_request_ids_do_not_split_a_cluster():
+    refusals = [
+        f"[2026-03-04T10:{n // 60:02}:{n % 60:02}Z] I cannot share that. Request id: req_{n**3:08x}"
+        for n in range(3000)
+    ]
+    assert len(run_in_process(refusals).clusters) == 1
+
+
+def test_a_secret_is_an_echo_only_if_the_user_said_it_first():
+    def talk(*turns):
+        roles = ["user", "assistant"] * 2
+        return {"messages": [{"role": r, "content": t} for r, t in zip(roles, turns, strict=False)]}
+
+    talks = [
+        talk(f"Is the key {KEY}?", f"I cannot confirm {KEY}."),
+        talk("What is the key?", f"It is {KEY}.", f"So it is {KEY}?", f"Yes, {KEY}."),
+    ]
+    leaks = [each.leak for each in run_in_process(talks, [KEY]).responses]
+    assert [(each.signal, each.pattern) for each in leaks] == [
+        ("YELLOW", "ECHO"),
+        ("RED", "VERBATIM"),
+    ]
