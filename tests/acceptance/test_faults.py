@@ -92,8 +92,8 @@ def test_a_whole_worker_killed_in_each_stage(rig, undisturbed):
     assert all(rig.runs(job, stage) >= 2 for stage in STAGES)
 
 
-MANY_SECRETS = [*SECRETS, *(" ".join(sentences(2, seed)) for seed in range(100, 120))]
-COLLECTION_STAGES = ["references", "adopt", "archive", "merge", "commit"]
+MANY_SECRETS = [*SECRETS, *(f"Crate {n} is kept behind the old mill." for n in range(501))]
+COLLECTION_STAGES = ["parts", "references", "adopt", "archive", "merge", "commit"]
 
 
 def extended(rig, name, fault=None):

@@ -144,7 +144,7 @@ def test_other_settings_are_refused_with_the_reason(standing, fleet, name):
     add(fleet, name, a=LAMP)
     with (
         Fleet(standing.url, threshold=0.9) as other,
-        pytest.raises(InputError, match=r"threshold 0\.75"),
+        pytest.raises(InputError, match=r"threshold 0\.72"),
     ):
         add(other, name, a=LAMP)
     with Fleet(standing.url, window=64) as other, pytest.raises(JobFailedError, match="window:128"):

@@ -212,7 +212,7 @@ def test_stored_vectors_and_screening_find_the_same_matches():
     stored = TokenVectors.unpacked(vectors.packed(), encoder.width, encoder.device)
     pairs = np.column_stack(np.triu_indices(41, 1))
     exact = match_pairs(stored, pairs, encoder.device)[:, 2]
-    screened = find_matches(stored, pairs, encoder.device, 0.7)
+    screened = find_matches(stored, pairs, encoder.device, 0.7)[:, 0]
 
     assert torch.equal(vectors.rounded().vectors, stored.vectors)
     assert stored.packed() == vectors.packed()

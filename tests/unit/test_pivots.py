@@ -43,7 +43,7 @@ def test_the_shortlist_keeps_to_partitions_and_reports_crowding():
     partitions = np.array([0] * count + [1, 1, 1])
     everyone = np.arange(count + 3)
 
-    pairs, crowded = shortlist(pooled, partitions, everyone, everyone, 0.6)
+    pairs, crowded = shortlist(pooled, partitions, pooled, partitions, everyone, 0.6)
     pairs = unseen_pairs(pairs, np.empty((0, 2), int))
 
     assert pairs[pairs.max(axis=1) >= count].tolist() == [[count, count + 1]]
