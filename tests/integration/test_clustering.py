@@ -161,7 +161,6 @@ def leave_to_an_upgrade(processes, rows, restarts):
     for step in unmarked[1 : 1 + restarts]:
         step["stage"] = "upload"
     processes.redis.hset(keys.record, "steps", json.dumps(unmarked))
-    processes.redis.hset(keys.work, "1:0:out:0", b"another layout")
     for queue in ("cpu", "gpu"):
         processes.start_worker(queue)
     return job
