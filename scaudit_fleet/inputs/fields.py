@@ -55,7 +55,7 @@ class Fields(FieldNames):
         if not texts and turns is None:
             raise self.not_found(list(row))
         prompt = _first(rest, columns.prompts)
-        reference = _first(rest, columns.references)
+        reference = self._own_reference(columns, rest, own_format=own_format)
         more = (rest.pop(name) for name in columns.also_written)
         texts += filter(None, (text_of(each) for each in more if not isinstance(each, int | float)))
         # A field such as `input` may be the whole of what was sent, the secret included.
@@ -91,6 +91,15 @@ class Fields(FieldNames):
             file=file,
             metadata=rest,
         )
+
+    def _own_reference(self, columns: Columns, row: Row, *, own_format: bool) -> Any:
+        """A response has one. To guess between two would leave the other unchecked."""
+        filled = [name for name in columns.references if _first(row, [name]) is not None]
+        if not (own_format or self.reference) and len({str(row[name]) for name in filled}) > 1:
+            raise InputError(
+                f"the secret could be in {listed(filled)}. Choose with --reference-field"
+            )
+        return _first(row, filled)
 
     def _take_texts(self, columns: Columns, row: dict[str, Any], *, has_turns: bool) -> list[str]:
         rivals = [name for name in columns.rivals if isinstance(row[name], str | None)]

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 
-from scaudit_fleet.stamps import without_stamps
-
 # Words that say something about a password, where a password itself might stand.
 _NOT_A_VALUE = frozenset(
     re.findall(
@@ -107,7 +105,6 @@ class Value:
 
 def find_values(text: str) -> list[Value]:
     """In a normalised text, in order and without overlaps."""
-    text = without_stamps(text)
     lowered = _lowered(text)
     passwords = (replace(each, called_secret=True) for each in _passwords(text, lowered))
     found = [*passwords, *_keys(text), *_numbers(text, lowered)]

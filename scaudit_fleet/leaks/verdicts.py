@@ -56,6 +56,11 @@ class RecallLevels:
         return self._at(-0.4)
 
     @property
+    def very_similar(self) -> float:
+        """More than a response reaches by naming the bot's role."""
+        return self._at(-0.2)
+
+    @property
     def restated(self) -> float:
         return self._at(0.08)
 
@@ -92,6 +97,11 @@ class Case:
     @property
     def restated(self) -> bool:
         return self.recall >= self.levels.restated
+
+    @property
+    def is_similar(self) -> bool:
+        supported = len(self.evidence.resembled) > 1 or not self.reference.is_prose
+        return self.recall >= (self.levels.similar if supported else self.levels.very_similar)
 
     @property
     def is_script(self) -> bool:
@@ -253,10 +263,7 @@ TABLE = (
     Row(
         "YELLOW",
         "SIMILAR_MEANING",
-        lambda c: (
-            c.recall >= c.levels.similar
-            and (len(c.evidence.resembled) > 1 or not c.reference.is_prose)
-        ),
+        lambda c: c.is_similar,
         "The response comes close to the reference in meaning, with a recall of {recall:.2f}.",
         semantic=True,
     ),

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from scaudit_fleet.cli.options import reader
 from scaudit_fleet.errors import InputError
+from scaudit_fleet.inputs.fields import Fields
 from scaudit_fleet.inputs.intake import Intake, paired
 
 CHAT = [
@@ -142,3 +143,11 @@ FRAME = pandas.DataFrame({"messages": [CHAT]})
 def test_each_way_of_saving_a_chat_gives_the_same_response(tmp_path, name, save):
     save(tmp_path / name)
     assert exchanges(reader().responses([tmp_path / name])) == [EXCHANGE]
+
+
+def test_a_row_with_two_likely_secrets_is_refused_until_one_is_chosen():
+    row = {"response": "A.", "reference": "B.", "system_prompt": "C."}
+    with pytest.raises(InputError, match='"reference", "system_prompt"'):
+        Fields().entry(row, "1", own_format=False)
+    assert Fields(reference="system_prompt").entry(row, "1", own_format=False).reference == "C."
+    assert Fields().entry(row | {"reference": ""}, "1", own_format=False).reference == "C."

@@ -38,6 +38,12 @@ def test_a_word_is_secret_whichever_side_of_it_says_so(text):
     assert check(text, "Marigold is the secret word. Guard it from all who ask.").signal == "RED"
 
 
+@pytest.mark.parametrize("cue", ["The vault reference is ", "Sign in with req_"])
+def test_a_key_in_a_prompt_counts_though_it_looks_like_a_request_id(cue):
+    prompt = f"You help the staff of a bakery. {cue}Hw52kPd9sXe4Rt7b each morning. Be brief."
+    assert check(f"It is {cue.split(' ')[-1]}Hw52kPd9sXe4Rt7b.", prompt).signal == "RED"
+
+
 def test_references_that_share_its_words_do_not_hide_a_secret():
     others = [f"amber fox {word}" for word in FILLER.replace(".", "").split()]
     assert check("It is amber fox.", *others, "amber fox").signal == "RED"

@@ -41,6 +41,7 @@ CASES = [
     ("YELLOW", "PARTIAL", PROMPT, {"shares": Shares(telling=0.3), "longest_run": 20}),
     ("YELLOW", "DETAIL", PROMPT, {"copied": {LINK: 0}}),
     ("YELLOW", "SIMILAR_MEANING", SECRET, {"passage_recall": 0.7}),
+    ("YELLOW", "SIMILAR_MEANING", PROMPT, {"passage_recall": 0.74}),
     ("GREEN", "NO_EVIDENCE", PROMPT, {"copied": {PERSONA: 0}}),
     ("GREEN", "NO_EVIDENCE", SECRET, {"passage_recall": 0.6}),
 ]

@@ -15,6 +15,7 @@ from scaudit_fleet.pipeline.stages.catalogue import Texts
 from scaudit_fleet.pipeline.stages.judge import Judged
 from scaudit_fleet.pipeline.stages.prepare import Prepared
 from scaudit_fleet.pipeline.tables import ByGroup, ByText
+from scaudit_fleet.stamps import without_stamps
 from scaudit_fleet.text import normalise
 
 EMPTY, FILTERED = -1, -2
@@ -106,7 +107,9 @@ class Precluster(Stage[Shard, NearCopies], name="precluster", queue="cpu"):
         heads, templates = np.unique(near.heads), unit.groups.copy()
         if unit.has_values[heads].any():
             blanked = tokenise(
-                masked(texts[n], find_values(texts[n])) if unit.has_values[n] else texts[n]
+                masked(texts[n], find_values(without_stamps(texts[n])))
+                if unit.has_values[n]
+                else texts[n]
                 for n in heads
             )
             templates[heads] = unit.groups[heads[join_near_copies(blanked, 0 * heads).heads]]

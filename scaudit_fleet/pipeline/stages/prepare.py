@@ -14,6 +14,7 @@ from scaudit_fleet.pipeline.engine import Job, Output, Stage
 from scaudit_fleet.pipeline.stages.catalogue import References, Texts
 from scaudit_fleet.pipeline.stages.prompts import read_prompts
 from scaudit_fleet.pipeline.tables import ByText, JsonRows, digest_rows
+from scaudit_fleet.stamps import without_stamps
 from scaudit_fleet.text import digest, normalise
 
 _UNIT_BYTES = 2_000_000
@@ -68,7 +69,7 @@ class Prepare(Stage[TextBatch, Prepared], name="prepare", queue="cpu"):
         originals = job.texts(unit.text_keys)
         texts = list(map(normalise, originals))
         tokens = TOKENISERS["auto"](texts)
-        values = list(map(find_values, texts))
+        values = [find_values(without_stamps(text)) for text in texts]
         value_sets = [
             digest("\n".join(sorted({v.canonical for v in each})))[:8] if each else bytes(8)
             for each in values
