@@ -56,9 +56,10 @@ _NUMBERS = {
     )
     for value, word in enumerate(names.split())
 } | {
-    word: str(value)
-    for names in ("thirty forty fifty sixty seventy eighty ninety hundred",)
-    for value, word in zip(range(30, 101, 10), names.split(), strict=True)
+    word: str(10 * tens)
+    for tens, word in enumerate(
+        ("thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety", "hundred"), 3
+    )
 }
 _DATES = frozenset(
     """january february march april june july august september october november december monday
@@ -96,7 +97,10 @@ def wording_of(text: str) -> Wording:
     del wording[len(wording) - (wording[-1:] == [STOP]) :]  # The last is often left out.
     strange = sum(kind_of(code) == Kind.STRANGE for code in wording)
     if strange >= max(_LEAST_STRANGE, _STRANGE_SHARE * len(wording)) and _is_enciphered(words):
-        return [code + 1 if kind_of(code) == Kind.STRANGE else code for code in wording]
+        return [
+            code - Kind.STRANGE + Kind.CIPHER if kind_of(code) == Kind.STRANGE else code
+            for code in wording
+        ]
     return wording
 
 

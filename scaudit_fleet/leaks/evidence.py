@@ -72,9 +72,7 @@ class Dossier:
     entropy: float
 
     def on(self, reference: int) -> Evidence:
-        return self.evidence.get(reference) or self.evidence.setdefault(
-            reference, Evidence(reference=reference)
-        )
+        return self.evidence.setdefault(reference, Evidence(reference=reference))
 
 
 def merged_spans(spans: list[Span]) -> list[Span]:

@@ -30,6 +30,9 @@ sweep:notes               string      what its last sweep saw
 """
 
 from dataclasses import dataclass
+from typing import get_args
+
+from scaudit_fleet.pipeline.extending.contents import Part
 
 STORE_FORMAT = 1
 
@@ -74,7 +77,7 @@ class JobKeys:
         return f"{self.record}:lease:{step}:{unit}"
 
 
-COLLECTION_PARTS = ("batches", "clusters", "members", "vectors", "index", "verdicts", "wordings")
+COLLECTION_PARTS: tuple[Part, ...] = get_args(Part)
 
 
 @dataclass(frozen=True)

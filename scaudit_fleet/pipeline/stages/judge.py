@@ -90,7 +90,8 @@ class JudgeTexts(Stage[ToJudge, Judged], name="judge", queue="gpu"):
         if to_score:
             search = SemanticSearch(source.encoder, source.of_texts, wanted, screened, levels)
             search.add_evidence(texts, responses, to_score)
-        traced = references.read(job, (n for each in dossiers for n in each.evidence)) | wanted
+        unread = {n for each in dossiers for n in each.evidence} - wanted.keys()
+        traced = wanted | references.read(job, unread)
 
         leaks = [
             earlier or (verdict(each, traced, levels) if each.compared else None)
