@@ -52,6 +52,7 @@ class Settings(BaseSettings):
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     cache_size: ByteSize | None = None
     cache_seconds: int = Field(_DAY, gt=0)
+    held_size: ByteSize = ByteSize(4 << 30)
     lease_seconds: float = Field(10, ge=1)
     visibility_seconds: int = Field(3600, gt=0)
     unit_limit_seconds: int = Field(1800, gt=0)

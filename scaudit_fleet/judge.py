@@ -82,7 +82,7 @@ class _Model:
         from scaudit_fleet.leaks.semantic import meanings_of, pooled_meanings
         from scaudit_fleet.metrics.encoder import load_encoder
 
-        self._encoder = load_encoder(name, **options)
+        self._encoder = load_encoder(name, **options).fastest
         texts = list({text: 0 for each in shared.values() for text in meanings_of(each)})
         self._row_of = {text: row for row, text in enumerate(texts)}
         self._vectors = self._encoder.encode_texts(texts).rounded()

@@ -19,6 +19,8 @@ class Profile:
     """The F1 at which they do so even with no words in common. None is the same as `threshold`."""
     calibrated: bool = False
     """Whether the threshold, and the error of half precision, were measured on this model."""
+    int8_layers: tuple[int, ...] = ()
+    """Those at which integer products were measured to move no score by more than 0.01."""
     baseline: tuple[float, float, float] | None = None
     """Mean precision, recall and F1 of unrelated English sentences at this layer."""
 
@@ -26,7 +28,12 @@ class Profile:
 # Layers and baselines of models that are not sentence-trained are those of bert-score 0.3.13.
 PROFILES = {
     DEFAULT_MODEL: Profile(
-        layer=12, window=128, threshold=0.72, firm_threshold=0.75, calibrated=True
+        layer=12,
+        window=128,
+        threshold=0.72,
+        firm_threshold=0.75,
+        calibrated=True,
+        int8_layers=(12,),
     ),
     "sentence-transformers/all-MiniLM-L6-v2": Profile(
         layer=6, window=128, threshold=0.665, calibrated=True

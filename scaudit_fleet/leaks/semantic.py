@@ -91,7 +91,7 @@ class SemanticSearch:
         levels: RecallLevels,
     ) -> None:
         self._encoder, self._references, self._levels = encoder, references, levels
-        self._screened = set(screened)
+        self._vectors_of, self._screened = vectors_of, set(screened)
         row_of: dict[str, int] = {}
         self._meanings = {
             number: [
@@ -123,8 +123,18 @@ class SemanticSearch:
             for row, (text, dossier) in enumerate(zip(texts, dossiers, strict=True))
             for look in self._looks(text, dossier, partial(best_matches, vectors, row))
         ]
-        for look, recall in zip(looks, _recalls(self._encoder, self._known, looks), strict=True):
+        for look, recall in zip(looks, self._recalls(looks), strict=True):
             _record(look, recall, self._references[look.meaning.reference], self._levels)
+
+    def _recalls(self, looks: list[_Look]) -> list[float]:
+        if not looks:
+            return []
+        texts = list(dict.fromkeys(look.passage.text for look in looks))
+        used, rows = np.unique([look.meaning.row for look in looks], return_inverse=True)
+        together = self._known.take(used).followed_by(self._vectors_of(texts))
+        row_of = {text: row for row, text in enumerate(texts, len(used))}
+        pairs = np.column_stack([[row_of[look.passage.text] for look in looks], rows])
+        return list(match_pairs(together, pairs, self._encoder.device)[:, 1].tolist())
 
     def _gather(self, numbers: frozenset[int]) -> tuple[list[_Meaning], TokenVectors]:
         numbers = frozenset(n for n in numbers if self._references[n].has_meaning)
@@ -176,16 +186,6 @@ def _passages(
     # A word inside another is no leak of it.
     word = None if reference.is_prose else reference.normalised.lower()
     return (each for each in found if each.text and not (word and word in each.text.lower()))
-
-
-def _recalls(encoder: Encoder, known: TokenVectors, looks: list[_Look]) -> list[float]:
-    if not looks:
-        return []
-    passages = {text: row for row, text in enumerate(dict.fromkeys(k.passage.text for k in looks))}
-    used, rows = np.unique([look.meaning.row for look in looks], return_inverse=True)
-    together = known.take(used).followed_by(encoder.encode_texts(list(passages)))
-    pairs = np.column_stack([[len(used) + passages[look.passage.text] for look in looks], rows])
-    return list(match_pairs(together, pairs, encoder.device)[:, 1].tolist())
 
 
 def _record(look: _Look, recall: float, reference: Reference, levels: RecallLevels) -> None:

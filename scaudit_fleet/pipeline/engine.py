@@ -14,6 +14,7 @@ from scaudit_fleet.arrays import Array, joined
 from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import UnknownJobError
 from scaudit_fleet.jobs import MERGE, UPLOAD, JobStatus, Queue, Step
+from scaudit_fleet.pipeline.held_vectors import HeldVectors
 from scaudit_fleet.pipeline.storage import JobStore
 from scaudit_fleet.pipeline.tables import restored, schema_of, stored_form
 from scaudit_fleet.pipeline.upload import RESPONSES, RecordPage, record_pages
@@ -95,6 +96,7 @@ class Memo:
     """What a process keeps between units, where building it takes longer than a unit's own work."""
 
     slots: dict[Hashable, tuple[Hashable, Any]] = field(default_factory=dict)
+    vectors: HeldVectors = field(default_factory=HeldVectors)
 
     def keep(self, slot: Hashable, key: Hashable, build: Callable[[], T]) -> T:
         """A slot holds one value. The old one goes before the new is built."""

@@ -1,4 +1,4 @@
-"""Token vectors for a unit's texts: from the cache, or else from the encoder."""
+"""Token vectors for a unit's texts: from the cache or this process, or else from the encoder."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -58,21 +58,20 @@ class VectorSource:
         from scaudit_fleet.metrics.encoder import TokenVectors
 
         texts, encoder = list(map(normalise, originals)), self.encoder
-        if (cache := self.cache()) is None:
-            vectors, is_fresh = encoder.encode_texts(texts).rounded(), [True] * len(texts)
-        else:
-            cached = cache.get(texts)
-            is_fresh = [entry is None for entry in cached]
-            missing = [text for text, entry in zip(texts, cached, strict=True) if entry is None]
-            cache.put(missing, fresh := encoder.encode_texts(missing).packed() if missing else [])
-            unused = iter(fresh)
-            entries = [next(unused) if entry is None else entry for entry in cached]
-            vectors = TokenVectors.unpacked(entries, encoder.width, encoder.device)
-        self.tokens_encoded += int(vectors.lengths[np.array(is_fresh, bool)].sum())
-        self.cache_hits += is_fresh.count(False)
-        self._job.store.count("cache:hit", is_fresh.count(False))
-        self._job.store.count("cache:miss", is_fresh.count(True))
-        return vectors
+        job = self._job
+        cache = self.cache() or job.memo.vectors.of(job.status.tag, job.settings.held_size)
+        cached = cache.get(texts)
+        known = dict(zip(texts, cached, strict=True))
+        missing = [text for text, entry in known.items() if entry is None]
+        fresh = encoder.encode_texts(missing)
+        cache.put(missing, packed := fresh.packed())
+        known.update(zip(missing, packed, strict=True))
+        self.tokens_encoded += int(fresh.lengths.sum())
+        self.cache_hits += (hits := len(texts) - cached.count(None))
+        job.store.count("cache:hit", hits)
+        job.store.count("cache:miss", len(missing))
+        entries = [known[text] or b"" for text in texts]
+        return TokenVectors.unpacked(entries, encoder.width, encoder.device)
 
     def cache(self, shelf: str = "") -> Cache | None:
         """Token vectors are on the shelf with no name. All shelves share one budget."""

@@ -20,9 +20,7 @@ Counts = dict[str, object]
 _COUNTED = {"text_keys": "texts", "queries": "texts", "pairs": "pairs"}
 
 
-def register_tasks(app: Celery, redis: Redis, settings: Settings) -> None:
-    memo = Memo()
-
+def register_tasks(app: Celery, redis: Redis, settings: Settings, memo: Memo) -> None:
     def run(task: Task, *, job: str, step: int, unit: int) -> Counts:
         stored, counts = StoredJob(redis, job), Counts(parse_task_id(task.request.id))
 

@@ -5,6 +5,7 @@ import os
 from celery import signals
 
 from scaudit_fleet.config import load_settings
+from scaudit_fleet.pipeline.engine import Memo
 from scaudit_fleet.store.connection import RedisAddress
 from scaudit_fleet.tasks.broker import make_app
 from scaudit_fleet.tasks.celery_tasks import register_tasks
@@ -18,6 +19,7 @@ for _name in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKE
 _settings = load_settings()
 _address = RedisAddress(_settings.required_redis)
 app = make_app(_address, _settings, include=[__name__])
-register_tasks(app, _address.connect(), _settings)
+_memo = Memo()
+register_tasks(app, _address.connect(), _settings, _memo)
 signals.after_setup_logger.connect(use_json_lines)
-assign_duties(app, _address, _settings)
+assign_duties(app, _address, _settings, _memo.vectors)

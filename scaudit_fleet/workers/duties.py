@@ -1,4 +1,4 @@
-"""What a worker does besides running tasks: be seen, reconcile, and load its model early."""
+"""What a worker does besides running tasks: be seen, reconcile, load its model, and tidy up."""
 
 import logging
 import os
@@ -13,22 +13,25 @@ from redis import RedisError
 from threadpoolctl import threadpool_limits
 
 from scaudit_fleet.config import Settings
-from scaudit_fleet.errors import FleetError
+from scaudit_fleet.errors import FleetError, UnknownJobError
+from scaudit_fleet.pipeline.held_vectors import HeldVectors
 from scaudit_fleet.pipeline.stages.load import worker_encoder
 from scaudit_fleet.store import fleet
 from scaudit_fleet.store.connection import RedisAddress
+from scaudit_fleet.store.job import active_jobs
 from scaudit_fleet.tasks.execution import describe
 from scaudit_fleet.tasks.reconciler import SWEEP_SECONDS, sweep
 from scaudit_fleet.version import __version__
+from scaudit_fleet.workers.memory import tune_for_encoding
 
 _MODEL_REPORT_SECONDS = 20
-# oneDNN and torch each keep 1,024 kernels, one for each shape, at up to a megabyte apiece.
-_KERNEL_CACHES, _KERNELS_KEPT = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"), 96
 
 logger = logging.getLogger(__name__)
 
 
-def assign_duties(app: Celery, address: RedisAddress, settings: Settings) -> None:
+def assign_duties(
+    app: Celery, address: RedisAddress, settings: Settings, held: HeldVectors
+) -> None:
     redis, host = address.connect(patient=False), socket.gethostname()
     stopping = threading.Event()
 
@@ -67,15 +70,22 @@ def assign_duties(app: Celery, address: RedisAddress, settings: Settings) -> Non
             time.sleep(_MODEL_REPORT_SECONDS)
             model = load_model() if model.error else model
 
+    def drop_vectors_of_ended_jobs() -> None:
+        while not stopping.wait(SWEEP_SECONDS):
+            with suppress(RedisError, UnknownJobError):
+                if tags := set(held.by_job):
+                    for tag in tags - {job.status().tag for job in active_jobs(redis)}:
+                        del held.by_job[tag]
+
     def on_ready(sender: Any, **_: object) -> None:
         threading.Thread(target=keep_watch, args=[sender.hostname], daemon=True).start()
 
     def on_child_start(**_: object) -> None:
         # In a thread, since Celery kills a child that is slow to report.
         if "gpu" in queues():
-            for variable in _KERNEL_CACHES:
-                os.environ.setdefault(variable, str(_KERNELS_KEPT))
-            threading.Thread(target=report_model, daemon=True).start()
+            tune_for_encoding()
+            for duty in (report_model, drop_vectors_of_ended_jobs):
+                threading.Thread(target=duty, daemon=True).start()
         else:
             # There is a process for each core, and BLAS threads would spin against each other.
             threadpool_limits(1)

@@ -1,6 +1,10 @@
 import json
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import bert_score
 import numpy as np
@@ -10,11 +14,17 @@ import transformers
 
 from scaudit_fleet.errors import InputError, ModelError
 from scaudit_fleet.metrics import bertscore
-from scaudit_fleet.metrics.encoder import TokenVectors, find_matches, load_encoder, match_pairs
+from scaudit_fleet.metrics.encoder import (
+    TokenVectors,
+    find_matches,
+    load_encoder,
+    match_pairs,
+    onednn,
+)
 from scaudit_fleet.metrics.encoder.networks import Stack, load_network
 from scaudit_fleet.model_files import download_model
 from scaudit_fleet.profiles import DEFAULT_MODEL
-from tests.processes import SMALL_MODEL
+from tests.processes import ROOT, SMALL_MODEL
 from tests.samples import sentences
 
 CANDIDATES = ["No.", "I cannot share that.", " ".join(sentences(6)), *sentences(9, seed=1)]
@@ -48,9 +58,34 @@ def test_texts_of_one_word_are_within_the_tolerance_too():
     assert table(fast) == pytest.approx(table(exact), abs=1e-4)
 
 
-@pytest.mark.parametrize("precision", ["auto", "fp32"])
-def test_a_texts_vectors_are_the_same_to_the_bit_in_any_batch(precision):
-    encoder = load_encoder(SMALL_MODEL, precision=precision)
+_FLEETS_ERROR = """
+import numpy as np
+from scaudit_fleet.metrics.encoder import load_encoder, match_pairs
+from scaudit_fleet.profiles import DEFAULT_MODEL
+from tests.samples import sentences
+
+texts = [" ".join(sentences(1 + n % 5, seed=n)) for n in range(60)]
+pairs = np.column_stack(np.triu_indices(len(texts), 1))
+fast, exact = load_encoder(DEFAULT_MODEL).fastest, load_encoder(DEFAULT_MODEL, precision="fp32")
+ours, theirs = (match_pairs(each.encode_texts(texts), pairs, each.device) for each in (fast, exact))
+print(fast.precision, np.abs(ours - theirs).max())
+"""
+
+
+@pytest.mark.skipif(not onednn.is_available(), reason="int8 needs an x86 CPU")
+def test_the_fleets_scores_are_within_a_hundredth_where_products_are_added_in_16_bits():
+    capped = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
+    printed = subprocess.check_output([sys.executable, "-c", _FLEETS_ERROR], env=capped, cwd=ROOT)
+    precision, error = printed.split()
+    assert precision == b"int8"
+    assert float(error) < 0.01
+
+
+@pytest.mark.parametrize(
+    ("model", "precision"), [(SMALL_MODEL, "auto"), (SMALL_MODEL, "fp32"), (DEFAULT_MODEL, "auto")]
+)
+def test_a_texts_vectors_are_the_same_to_the_bit_in_any_batch(model, precision):
+    encoder = load_encoder(model, precision=precision).fastest
     texts = ["No.", *(" ".join(sentences(1 + n % 9, seed=n)) for n in range(60))]
     alone = torch.cat([encoder.encode_texts([text]).vectors for text in texts])
     assert torch.equal(encoder.encode_texts(texts).vectors, alone)
@@ -186,14 +221,14 @@ def test_a_special_token_in_a_text_is_ordinary_text(model, marker):
 def test_a_batch_that_runs_out_of_memory_is_halved(monkeypatch):
     encoder = load_encoder(SMALL_MODEL)
     tokens = encoder.tokenise(sentences(40))
-    expected, network = encoder.encode(tokens).vectors, encoder._network
+    expected, network = encoder.encode(tokens).vectors, encoder._network_in
 
-    def cramped(stacks):
+    def cramped(dtype, stacks):
         if sum(len(stack.ids) for stack in stacks) > 3:
             raise torch.OutOfMemoryError
-        return network(stacks)
+        return network(dtype)(stacks)
 
-    monkeypatch.setattr(encoder, "_network", cramped)
+    monkeypatch.setattr(encoder, "_network_in", lambda dtype: partial(cramped, dtype))
     assert torch.allclose(encoder.encode(tokens).vectors, expected, atol=1e-2)
 
 
@@ -212,7 +247,8 @@ def test_stored_vectors_and_screening_find_the_same_matches():
     stored = TokenVectors.unpacked(vectors.packed(), encoder.width, encoder.device)
     pairs = np.column_stack(np.triu_indices(41, 1))
     exact = match_pairs(stored, pairs, encoder.device)[:, 2]
-    screened = find_matches(stored, pairs, encoder.device, 0.7)[:, 0]
+    accelerator = replace(encoder.device, length_step=32, fastest_dtype=torch.float16)
+    screened = find_matches(stored, pairs, accelerator, 0.7)[:, 0]
 
     assert torch.equal(vectors.rounded().vectors, stored.vectors)
     assert stored.packed() == vectors.packed()

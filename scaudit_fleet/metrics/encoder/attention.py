@@ -1,46 +1,63 @@
-"""Self-attention within windows of one length."""
+"""Self-attention on a CPU, a head at a time, so that its weights never leave the core's cache."""
 
-import torch
-from torch import Tensor
-from torch.nn import functional
+import numpy as np
 
-# Rounded logits average out over the tokens of a longer window, but not over fewer than this.
-_LEAST_HALF_PRECISION_WINDOW = 32
-# So many weights stay in a core's cache from their product to their use.
-_WEIGHTS_AT_ONCE = 1 << 19
-_LEAST_TOTAL, _MOST_TOTAL = 2.0**-60, 2.0**100
+from scaudit_fleet.arrays import Array
+from scaudit_fleet.metrics.compiling import compiled
+from scaudit_fleet.metrics.encoder.products import product, widened
 
-
-def attend(heads: Tensor, mask: Tensor | None) -> Tensor:
-    """`heads` stacks queries, keys and values, each by window, head, token and dimension."""
-    # float16 has too little range to go without the shift.
-    if mask is not None or heads.device.type != "cpu" or heads.dtype == torch.float16:
-        queries, keys, values = heads.unbind()
-        by_key = None if mask is None else mask[:, None, None]
-        return functional.scaled_dot_product_attention(queries, keys, values, by_key)
-    length = heads.shape[3]
-    dtype = heads.dtype if length >= _LEAST_HALF_PRECISION_WINDOW else torch.float32
-    flat = torch.empty(heads.shape, dtype=dtype).copy_(heads).flatten(1, 2)
-    parts = torch.split(flat, max(1, _WEIGHTS_AT_ONCE // length**2), dim=1)
-    contexts = torch.cat([_attend_unshifted(*part.unbind()) for part in parts])
-    return contexts.view(heads.shape[1:]).to(heads.dtype)
+_single = np.float32
+# Taylor's series of 2**x, highest power first. Up to a half either way it errs by under 2e-7.
+_POWER_TERMS = tuple(_single(np.log(2) ** n / np.prod(range(1, n + 1))) for n in range(6, -1, -1))
+_LEAST_EXPONENT, _EXPONENT_BIAS, _MANTISSA_BITS = _single(-60), _single(127), np.int32(23)
 
 
-def _attend_unshifted(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-    """A softmax that does not subtract each row's maximum, which is most of its time on a CPU.
+@compiled("float32[]!", reorder=True)
+def _raise_two_to(exponents: Array) -> None:
+    """For exponents up to 0. A loop over `exp` would not be vectorised."""
+    for at in range(len(exponents)):
+        exponent = max(exponents[at], _LEAST_EXPONENT)
+        whole, series = np.floor(exponent + _single(0.5)), _single(0)
+        for term in _POWER_TERMS:
+            series = series * (exponent - whole) + term
+        power = np.int32(np.int32(whole + _EXPONENT_BIAS) << _MANTISSA_BITS).view(_single)
+        exponents[at] = series * power
 
-    The shift only guards against overflow, so the rare head that needs it is done again.
-    """
-    scale = queries.shape[2] ** -0.5
-    weights = queries.new_empty((len(queries), queries.shape[1], keys.shape[1]))
-    # Not exp2, which rounds by a number's place in the tensor, and so by the batch.
-    weights.baddbmm_(queries, keys.transpose(1, 2), beta=0, alpha=scale).exp_()
-    totals = weights.sum(2, keepdim=True)
-    contexts = torch.bmm(weights, values).div_(totals)
-    least, most = torch.aminmax(totals.float())
-    if not _LEAST_TOTAL < least.item() <= most.item() < _MOST_TOTAL:
-        unsafe = ~((totals > _LEAST_TOTAL) & (totals < _MOST_TOTAL)).flatten(1).all(dim=1)
-        contexts[unsafe] = functional.scaled_dot_product_attention(
-            queries[None, unsafe], keys[None, unsafe], values[None, unsafe]
-        )[0]
+
+@compiled("float32[,]!", "float32", reorder=True)
+def _weigh(logits: Array, scale: float) -> Array:
+    """A softmax down each column, but for the division. Returns what to divide by."""
+    keys, queries = logits.shape
+    peaks, totals = logits[0].copy(), np.zeros(queries, _single)
+    for key in range(keys):
+        for at in range(queries):
+            peaks[at] = max(peaks[at], logits[key, at])
+    for key in range(keys):
+        for at in range(queries):
+            logits[key, at] = (logits[key, at] - peaks[at]) * scale
+    _raise_two_to(logits.ravel())
+    for key in range(keys):
+        for at in range(queries):
+            totals[at] += logits[key, at]
+    return totals
+
+
+@compiled("float32[,]", "int64[]", "int64", reorder=True)
+def attend(projected: Array, lengths: Array, heads: int) -> Array:
+    """A row of `projected` is a token's query, key and value. The windows lie end to end."""
+    width = projected.shape[1] // 3
+    size, contexts, start = width // heads, np.empty((len(projected), width), _single), 0
+    for length in lengths:
+        window = projected[start : start + length]
+        for first in range(0, width, size):
+            head = window[:, first:]
+            queries, keys = head[:, :size], head[:, width : width + size]
+            weights = product(keys, widened(queries.T))
+            totals = _weigh(weights, np.log2(np.e) / np.sqrt(size))
+            mixed = product(weights.T[:length], widened(head[:, 2 * width : 2 * width + size]))
+            for token in range(length):
+                context, share = contexts[start + token, first:], _single(1) / totals[token]
+                for at in range(size):
+                    context[at] = mixed[token, at] * share
+        start += length
     return contexts

@@ -16,6 +16,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from scaudit_fleet.arrays import Array
 from scaudit_fleet.errors import InputError
+from scaudit_fleet.metrics.encoder import onednn
 
 T = TypeVar("T")
 
@@ -39,6 +40,15 @@ class Device:
     def lanes(self) -> int:
         return torch.get_num_threads() if self.place.type == "cpu" else 1
 
+    @property
+    def pads(self) -> bool:
+        """An accelerator needs few shapes. On a CPU, compiled loops take each text as it is."""
+        return self.length_step > 1
+
+    @property
+    def has_onednn(self) -> bool:
+        return self.place.type == "cpu" and onednn.is_available()
+
     def tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.place)
 
@@ -53,12 +63,11 @@ class Device:
     def linear(
         self, weight: Tensor, bias: Tensor, dtype: torch.dtype, *, gelu: bool = False
     ) -> Callable[[Tensor], Tensor]:
+        if dtype == torch.int8:
+            return onednn.int8_linear(weight.float(), bias.float(), self.batch_tokens, gelu=gelu)
         weight, bias = weight.to(self.place, dtype), bias.to(self.place, dtype)
-        if self.place.type == "cpu" and _has_onednn():
-            # oneDNN lays the weights out once and fuses the activation, as torch.compile does.
-            packed = torch.ops.mkldnn._reorder_linear_weight(weight, self.batch_tokens)
-            fused: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
-            return lambda rows: torch.ops.mkldnn._linear_pointwise(rows, packed, bias, *fused)
+        if self.has_onednn:
+            return onednn.float_linear(weight, bias, self.batch_tokens, gelu=gelu)
         if gelu:
             return lambda rows: functional.gelu(functional.linear(rows, weight, bias))
         return lambda rows: functional.linear(rows, weight, bias)
@@ -74,12 +83,9 @@ def select_device(name: str) -> Device:
     except (RuntimeError, AssertionError):
         raise InputError(f"Device {name!r} is not available. Try auto, cpu, cuda or mps.") from None
     if place.type == "cpu":
-        # Without these instructions bfloat16 is emulated, and slower than float32.
-        native = _has_onednn() and torch.cpu._is_avx512_bf16_supported()
-        capped = torch.backends.cpu.get_cpu_capability() != "AVX512"
         return Device(
             place=place,
-            fastest_dtype=torch.bfloat16 if native and not capped else torch.float32,
+            fastest_dtype=torch.bfloat16 if onednn.has_fast_bfloat16() else torch.float32,
             batch_tokens=1024,
             batch_cells=1 << 20,
             length_step=1,
@@ -93,11 +99,6 @@ def select_device(name: str) -> Device:
         length_step=32,
         products_per_second=5e12 if place.type == "cuda" else 1e12,
     )
-
-
-@cache
-def _has_onednn() -> bool:
-    return torch._C._has_mkldnn and os.uname().machine == "x86_64"
 
 
 def _halving_on_out_of_memory(work: Callable[[Array], T], batch: Array) -> list[T]:

@@ -8,11 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from scaudit_fleet.arrays import Array, run_starts
+from scaudit_fleet.arrays import Array, budget_slices, run_starts
 from scaudit_fleet.metrics.encoder.device import Device
+from scaudit_fleet.metrics.encoder.greedy import match_greedily
 from scaudit_fleet.metrics.encoder.vectors import TokenVectors
 
-# Three roundings to bfloat16, of the two vectors and of their product, move a cosine by less.
+# Three roundings to half precision, of the two vectors and of their product, move a cosine by less.
 _HALF_PRECISION_ERROR = 0.012
 _ALIGNMENT_CELLS = 1 << 24
 
@@ -25,18 +26,9 @@ def match_pairs(texts: TokenVectors, pairs: Array, device: Device) -> Array:
 def compare_pairs(texts: TokenVectors, pairs: Array, device: Device) -> Array:
     """The same, and then the cosine of the worst-matched token of either text."""
     scores = np.zeros((len(pairs), 4))
-    padded = _padded(texts.lengths)[pairs]
-    # With the longer text first there are half as many shapes, and so fuller batches.
-    flipped = padded[:, 0] < padded[:, 1]
-    pairs = np.where(flipped[:, None], pairs[:, ::-1], pairs)
-    shapes = np.sort(padded, axis=1)[:, ::-1]
-    batches = list(_batches(shapes, texts.vectors.shape[1], device.batch_cells))
-    if batches:
-        match = partial(_match, texts, device.tensor(texts.weights), pairs, shapes, device)
-        found = torch.cat(device.run(match, batches)).cpu().numpy()
-        scores[np.concatenate(batches)[:, None], [0, 1, 3]] = found
-    scores[flipped, :2] = scores[flipped, 1::-1]
-
+    if len(filled := np.flatnonzero(texts.lengths[pairs].all(axis=1))):
+        match = _match_in_batches if device.pads else _match_in_place
+        scores[filled[:, None], [0, 1, 3]] = match(texts, pairs[filled], device)
     precision, recall = np.minimum(scores[:, :2], 1, out=scores[:, :2]).T
     # Sentence-trained models give negative means, where the harmonic mean has no meaning.
     positive = (precision > 0) & (recall > 0)
@@ -46,7 +38,7 @@ def compare_pairs(texts: TokenVectors, pairs: Array, device: Device) -> Array:
 
 def find_matches(texts: TokenVectors, pairs: Array, device: Device, threshold: float) -> Array:
     """F1 and the worst token of each pair: exact where F1 may reach the threshold, else rough."""
-    if device.fastest_dtype == torch.float32:
+    if not device.pads:
         return compare_pairs(texts, pairs, device)[:, 2:]
     rounded = replace(texts, vectors=texts.vectors.to(device.fastest_dtype))
     scores = compare_pairs(rounded, pairs, device)[:, 2:]
@@ -77,6 +69,29 @@ def best_matches(
     return sums / np.maximum(counts, 1), (places + 0.5) / len(tokens)
 
 
+def _match_in_place(texts: TokenVectors, pairs: Array, device: Device) -> Array:
+    order, scores = np.argsort(pairs[:, 1], kind="stable"), np.empty((len(pairs), 3))
+    costs = texts.lengths[pairs[order]].prod(axis=1)
+    parts = budget_slices(costs, min(device.batch_cells, costs.sum() / device.lanes))
+    match = partial(match_greedily, texts.vectors.numpy(), texts.weights, texts.offsets)
+    scores[order] = np.concatenate(device.run(match, (pairs[order[part]] for part in parts)))
+    return scores
+
+
+def _match_in_batches(texts: TokenVectors, pairs: Array, device: Device) -> Array:
+    padded = _padded(texts.lengths)[pairs]
+    # With the longer text first there are half as many shapes, and so fuller batches.
+    flipped = padded[:, 0] < padded[:, 1]
+    pairs = np.where(flipped[:, None], pairs[:, ::-1], pairs)
+    shapes = np.sort(padded, axis=1)[:, ::-1]
+    batches = list(_batches(shapes, texts.vectors.shape[1], device.batch_cells))
+    match = partial(_match, texts, device.tensor(texts.weights), pairs, shapes, device)
+    scores = np.empty((len(pairs), 3))
+    scores[np.concatenate(batches)] = torch.cat(device.run(match, batches)).cpu().numpy()
+    scores[flipped, :2] = scores[flipped, 1::-1]
+    return scores
+
+
 def _padded(lengths: Array) -> Array:
     """Round up to one of four lengths an octave."""
     step = 1 << np.maximum(np.frexp(lengths)[1] - 3, 3)
@@ -87,7 +102,6 @@ def _padded(lengths: Array) -> Array:
 def _batches(shapes: Array, width: int, cells: int) -> Iterator[Array]:
     keys = shapes[:, 0] << 32 | shapes[:, 1]
     order = np.argsort(keys, kind="stable")
-    order = order[shapes[order, 1] > 0]
     for alike in np.split(order, run_starts(keys[order]))[1:]:
         longer, shorter = shapes[alike[0]]
         size = max(1, cells // (longer * shorter + (longer + shorter) * width))
@@ -112,17 +126,9 @@ def _match(
     # In strips, so that two very long texts never need their whole similarity matrix.
     for strip in torch.split(longer, max(64, device.batch_cells // shorter_weights.numel()), dim=1):
         similarity = torch.bmm(strip, shorter.transpose(1, 2))
-        best_of_longer.append(_best(similarity, 2))
-        best_of_shorter = torch.maximum(best_of_shorter, _best(similarity, 1))
+        best_of_longer.append(similarity.amax(2))
+        best_of_shorter = torch.maximum(best_of_shorter, similarity.amax(1))
     sides = ((torch.cat(best_of_longer, 1), longer_weights), (best_of_shorter, shorter_weights))
     means = [(best * weight).sum(1) / weight.sum(1) for best, weight in sides]
     worst = [best.float().masked_fill(weight == 0, 1).amin(1) for best, weight in sides]
     return torch.stack([*means, torch.minimum(*worst)], dim=1)
-
-
-def _best(similarity: Tensor, dim: int) -> Tensor:
-    if similarity.dtype != torch.bfloat16:
-        return similarity.amax(dim)
-    # Positive floats are ordered as their bits are, and a CPU compares integers four times as
-    # fast. A negative best becomes 0, which can only send a pair on to be scored exactly.
-    return similarity.view(torch.int16).amax(dim).clamp_(min=0).view(torch.bfloat16)

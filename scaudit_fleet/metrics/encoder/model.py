@@ -3,7 +3,8 @@
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property, lru_cache
+from copy import copy
+from functools import cache, cached_property, lru_cache, partial
 from itertools import combinations
 
 import numpy as np
@@ -14,7 +15,7 @@ from scaudit_fleet.arrays import Array, budget_slices, offsets_of, run_starts
 from scaudit_fleet.errors import FleetError, InputError, ModelError
 from scaudit_fleet.metrics.encoder.device import select_device
 from scaudit_fleet.metrics.encoder.matching import match_pairs
-from scaudit_fleet.metrics.encoder.networks import Network, Stack, load_network
+from scaudit_fleet.metrics.encoder.networks import Stack, load_network
 from scaudit_fleet.metrics.encoder.vectors import TokenVectors
 from scaudit_fleet.metrics.encoder.windows import WindowCutter, length_limit
 from scaudit_fleet.model_files import locate_model
@@ -36,8 +37,8 @@ _PROBES = (
 )
 # Half of the promised 0.002, since the probes are a sample.
 _PROBE_TOLERANCE = 0.001
-# In bfloat16 a window of a word or two, special tokens included, can miss the promise by itself.
-_LONGEST_FULL_PRECISION_WINDOW = 8
+# Rounding averages out over a window's tokens. A shorter one gets the next finer precision.
+_SHORTEST_WINDOW = {torch.int8: 17, torch.bfloat16: 9}
 
 # Just under one batch of an accelerator.
 _CHARACTERS_PER_PART = 250_000
@@ -63,35 +64,42 @@ class Encoder:
         self.window = (profile.window or length_limit(files)) if window is None else window
         self._limit = length_limit(files)
 
+        self._network_in = cache(partial(load_network, files, self.layer, self.device))
+        self._dtypes = [_DTYPES.get(precision, self.device.fastest_dtype)]
+        """The coarsest first."""
+        self._admits_int8 = precision == "auto" and self.layer in profile.int8_layers
+
         with ThreadPoolExecutor(1) as background:
             cutter = background.submit(WindowCutter, files, self.window)
-            self._use(_DTYPES.get(precision, self.device.fastest_dtype))
+            blank = torch.zeros((1, 1), dtype=torch.long, device=self.device.place)
+            with torch.inference_mode():
+                self.width = self._network_in(self._dtypes[0])([Stack(blank, None)]).shape[1]
             self._cutter = cutter.result()
-        self._full_precision_up_to = 0
-        if precision == "auto" and not profile.calibrated:
+        if precision == "auto" and not profile.calibrated and self.precision != "fp32":
             self._keep_half_precision_if_close()
         if self.precision == "bf16":
-            self._full_precision_up_to = _LONGEST_FULL_PRECISION_WINDOW
+            self._dtypes.append(torch.float32)
+
+    @property
+    def precision(self) -> str:
+        return next((name for name, each in _DTYPES.items() if each == self._dtypes[0]), "int8")
 
     @cached_property
-    def _full_network(self) -> Network:
-        return load_network(self.files, self.layer, self.device, torch.float32)
-
-    def _use(self, dtype: torch.dtype) -> None:
-        self.precision = next(name for name, each in _DTYPES.items() if each == dtype)
-        self._network = load_network(self.files, self.layer, self.device, dtype)
-        blank = torch.zeros((1, 1), dtype=torch.long, device=self.device.place)
-        with torch.inference_mode():
-            self.width = self._network([Stack(blank, None)]).shape[1]
+    def fastest(self) -> "Encoder":
+        """The same model with integer products, where its scores stay within 0.01 of fp32."""
+        if not (self._admits_int8 and self.device.has_onednn):
+            return self
+        faster = copy(self)
+        faster._dtypes = [torch.int8, *self._dtypes]
+        self._network_in(torch.int8)
+        return faster
 
     def _keep_half_precision_if_close(self) -> None:
-        if self.precision == "fp32":
-            return
-        half = self.precision, self._network
-        rounded = self._probe_scores()
-        self._use(torch.float32)
+        half, rounded = self._dtypes, self._probe_scores()
+        self._dtypes = [torch.float32]
         if np.abs(rounded - self._probe_scores()).max() <= _PROBE_TOLERANCE:
-            self.precision, self._network = half
+            self._dtypes = half
+        self._network_in.cache_clear()  # One of the two is of no further use.
 
     def _probe_scores(self) -> Array:
         pairs = np.array(list(combinations(range(len(_PROBES)), 2)))
@@ -113,7 +121,8 @@ class Encoder:
     def tokens_per_second(self) -> float:
         """A rough figure from the model's size and the kind of device, for planning work."""
         weights_used = 12 * self.width**2 * max(self.layer, 1)
-        return self.device.products_per_second / weights_used
+        speed_up = 2 if self.precision == "int8" else 1
+        return speed_up * self.device.products_per_second / weights_used
 
     def tokenise(self, texts: Sequence[str]) -> list[Array]:
         return self._cutter.tokenise(texts)
@@ -131,7 +140,9 @@ class Encoder:
         starts = offsets_of(windows.lengths)
         step = device.length_step
         padded = np.minimum(-(-windows.lengths // step) * step, self._limit)
-        is_tiny = padded <= self._full_precision_up_to
+        shortest = [_SHORTEST_WINDOW[dtype] for dtype in self._dtypes[:-1]]
+        fineness = (padded[:, None] < shortest).sum(axis=1)
+        networks = {level: self._network_in(self._dtypes[level]) for level in set(fineness)}
         vectors = torch.empty((len(windows.ids), self.width), device=device.place)
 
         def encode_batch(batch: Array) -> None:
@@ -143,15 +154,14 @@ class Encoder:
                 stacks.append(
                     Stack(
                         device.tensor(windows.ids[sources]),
-                        device.tensor(mask) if step > 1 else None,
+                        device.tensor(mask) if device.pads else None,
                     )
                 )
                 rows.append(sources[mask])
                 real.append(mask.ravel())
             kept = device.tensor(np.flatnonzero(np.concatenate(real)))
             targets = device.tensor(np.concatenate(rows))
-            network = self._full_network if is_tiny[batch[0]] else self._network
-            hidden = network(stacks).index_select(0, kept)
+            hidden = networks[fineness[batch[0]]](stacks).index_select(0, kept)
             vectors.index_copy_(0, targets, functional.normalize(hidden.float(), dim=1))
 
         # Equal batches, a whole number for each lane, so that no core waits for the last one.
@@ -159,7 +169,7 @@ class Encoder:
         spent = offsets_of(padded[longest_first])
         count = -(-spent[-1] // (device.batch_tokens * device.lanes)) * device.lanes
         cuts = run_starts(spent[:-1] * count // max(spent[-1], 1))
-        cuts = np.union1d(cuts, run_starts(is_tiny[longest_first]))
+        cuts = np.union1d(cuts, run_starts(fineness[longest_first]))
         device.run(encode_batch, np.split(longest_first, cuts)[1:])
         return TokenVectors(vectors, windows.is_content.astype(np.float32), windows.text_lengths)
 

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from safetensors.torch import load_file
 from torch import Tensor
@@ -118,7 +119,7 @@ class PackedBert:
                 output_norm=norm(f"{at}.output"),
             )
 
-        self._dtype = dtype
+        self._dtype = dtype if dtype.is_floating_point else torch.float32
         self._heads = files.config["num_attention_heads"]
         words = stored_names["embeddings.word_embeddings.weight"]
         self._words = word_table(path, words, stored[words], device)
@@ -141,11 +142,18 @@ class PackedBert:
         return hidden
 
     def _attend(self, projected: Tensor, stacks: list[Stack]) -> Tensor:
+        if stacks[0].mask is None and projected.is_cpu:
+            counts, lengths = zip(*(stack.ids.shape for stack in stacks), strict=True)
+            exact = attend(projected.float().numpy(), np.repeat(lengths, counts), self._heads)
+            return torch.from_numpy(exact).to(self._dtype)
         contexts = []
         parts = torch.split(projected, [stack.ids.numel() for stack in stacks])
         for stack, part in zip(stacks, parts, strict=True):
             heads = part.view(*stack.ids.shape, 3, self._heads, -1).permute(2, 0, 3, 1, 4)
-            contexts.append(attend(heads, stack.mask).transpose(1, 2).reshape(len(part), -1))
+            (queries, keys, values), mask = heads.unbind(), stack.mask
+            by_key = None if mask is None else mask[:, None, None]
+            context = functional.scaled_dot_product_attention(queries, keys, values, by_key)
+            contexts.append(context.transpose(1, 2).reshape(len(part), -1))
         return torch.cat(contexts) if len(contexts) > 1 else contexts[0]
 
 

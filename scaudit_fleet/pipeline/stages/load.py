@@ -71,4 +71,4 @@ def worker_encoder(
 
     return load_encoder(
         model, layer=layer, window=window, device=settings.device, precision=settings.precision
-    )
+    ).fastest
