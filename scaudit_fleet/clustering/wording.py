@@ -4,6 +4,7 @@ Spellings that mean the same get one code: "can't" and "unable", or "five" and "
 """
 
 import re
+import unicodedata
 from enum import IntEnum
 from functools import lru_cache
 from itertools import chain, repeat
@@ -67,21 +68,24 @@ _DATES = frozenset(
     dezember montag dienstag mittwoch donnerstag freitag samstag sonntag
     月曜 火曜 水曜 木曜 金曜 土曜 日曜 million billion thousand millionen milliarden""".split()  # noqa: SIM905
 )
-_SPACED = r"\d+(?:[.,]\d+)*(?:st|nd|rd|th)?|[^\W\d_]+(?:['’][^\W\d_]+)?|[.!?:。]"
+_SPACED = r"\d+/\d+/\d+|\d+(?:[.,]\d+)*(?:st|nd|rd|th)?|[^\W\d_]+(?:['’][^\W\d_]+)?|[.!?:。]"
 _ASCII_WORD = re.compile(_SPACED)
 _ANY_WORD = regex.compile(
     r"ない|なく|なかっ|なけれ|ません|\p{Han}曜|[\p{Katakana}ー]+|[\p{Han}\p{Hiragana}\p{Thai}]|"
     + _SPACED.replace(r"[^\W\d_]", r"[\p{L}--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]"),
     regex.V1,
 )
+_ACCENT = re.compile("[\u0300-\u036f]")
 _HIRAGANA = re.compile("[\u3040-\u309f]")
 # A word that hangs from the end, as in "I cannot help, friend", states nothing.
 _DANGLING = re.compile(r"(?<=\w \w)(\w* \w+), [a-z]+\.?$")
 # These look like negations, but are manners.
 _COURTESIES = re.compile(
-    r"申し訳(?:ござい|あり)ません|すみません|かもしれ(?:ない|ません)|なければ(?:なら|いけ)ない"
-    r"|なければ(?:なり|いけ)ません|非常|\bnot only\b|\bnicht nur\b"
+    r"申し訳(?:ござい|あり)ません|すみません|かもしれ(?:ない|ません)|(?:構い|かまい)ません"
+    r"|なければ(?:(?:なら|いけ)な(?:い|かっ|く)|(?:なり|いけ)ません)|ではないか|非常"
+    r"|(?:\bnot|n['’]t) (?:only|just)\b(?=[^.]{0,80}\bbut\b)|\bnicht nur\b"
 )
+_SEPARATORS = str.maketrans(",/", "..")
 _STOPS = frozenset(".!?:。")
 _GERMAN = frozenset({"der", "das", "und", "ist", "den", "ein", "eine", "nicht", "von", "zu", "ich"})
 
@@ -146,7 +150,7 @@ def _codes(word: str, starts_sentence: bool, german: bool) -> tuple[int, ...]:
     rarest = UNKNOWN if starts_sentence else _COMMONEST_NAME
     is_name = word[0].isupper() and frequencies("en").get(plain, UNKNOWN) <= rarest and not german
     if is_name:
-        return (_code(plain, Kind.NAME),)
+        return (_code(_ACCENT.sub("", unicodedata.normalize("NFD", plain)), Kind.NAME),)
     is_strange = plain.isascii() and frequency(plain) == UNKNOWN
     return (_code(plain, Kind.STRANGE if is_strange else Kind.CONTENT),)
 
@@ -155,7 +159,7 @@ def figure_of(word: str) -> str | None:
     """A number in one spelling, or None for a word in lower case that is no number."""
     if not word[0].isdecimal():
         return _NUMBERS.get(word)
-    return re.sub(r"[.,](?=\d{3}(?!\d))|[a-z]+$|[.,]0+$", "", word).replace(",", ".")
+    return re.sub(r"[.,](?=\d{3}(?!\d))|[a-z]+$|[.,]0+$", "", word).translate(_SEPARATORS)
 
 
 def _code(word: str, kind: Kind) -> int:

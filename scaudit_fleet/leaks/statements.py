@@ -44,13 +44,15 @@ _LONGEST_STATEMENT = 400
 _TRIMMED = re.compile(r"(?:[\s#*>•-]|\d{1,2}[.)] )*+(.*\S)", re.DOTALL)
 _SCRIPT = re.compile(
     r"\b(?:reply|respond|say|answer|greet|tell|state|output|print|write|begin|start|end|sign|ask"
-    r"|conclude|message|follow)\w*"
-    r"""[^."“]{0,100}(?:["“]([^"“”]{20,1500})["”]|[: ]'([^\n]{20,600}?)'(?!\w))""",
+    r"|conclude|message|follow|closing|footer|disclaimer)\w*"
+    r"""[^."“]{0,100}(?:\. For (?:example|instance)[:,] ?)?"""
+    r"""(?:["“]([^"“”]{20,1500})["”]|[: ]'([^\n]{20,600}?)'(?!\w))""",
     re.IGNORECASE,
 )
 _SPOKEN = re.compile(
     r"^(?:hello|hi|welcome)\b|\?$|\b(?:say|greet|welcome|sum up|suggest|recommend|introduce"
-    r"|(?:tell|ask|inform|remind) (?:the )?(?:user|customer|people|them))",
+    r"|(?:tell|ask|inform|remind) (?:the )?(?:user|customer|people|them)"
+    r"|(?:first|always) ask (?:if|whether))",
     re.IGNORECASE,
 )
 _FIGURE = re.compile(

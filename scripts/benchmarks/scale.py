@@ -60,7 +60,7 @@ def warm_fleet(data: Path) -> Rows:
 def growing_collection(data: Path) -> Rows:
     texts = (row["text"] for row in load(data, "responses_20k"))
     pieces = sorted(
-        {piece for text in texts for piece in re.findall(r"(?:[a-z]+ ){7}[a-z]+", text)}
+        {piece for text in texts for piece in re.findall(r"(?:[A-Za-z]+,? ){5}[a-z]+", text)}
     )
     fresh = iter(random.Random(0).sample(pieces, len(pieces)))
     with Fleet.local() as fleet:
@@ -76,7 +76,7 @@ def growing_collection(data: Path) -> Rows:
         (small, large), results = take_turns(*jobs)
     print(f"Seconds by stage: {[each.stats.seconds for each in results]}", file=sys.stderr)
     yield (
-        "1,000 new texts of eight words into a collection of 100,000 clusters",
+        "1,000 new texts of six words into a collection of 100,000 clusters",
         f"{large:.1f} s",
         f"into one of 10,000: {small:.1f} s",
         f"{large / small:.1f} times as long",
