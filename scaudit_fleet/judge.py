@@ -85,7 +85,7 @@ class _Model:
         self._encoder = load_encoder(name, **options).fastest
         texts = list({text: 0 for each in shared.values() for text in meanings_of(each)})
         self._row_of = {text: row for row, text in enumerate(texts)}
-        self._vectors = self._encoder.encode_texts(texts).rounded()
+        self._vectors = self._encoder.encode_texts(texts, rounded=True)
         sizes = [each.meaningful_bytes for each in shared.values()]
         self._searchable = (
             pooled_meanings(shared, self._vectors_of) if need_shortlisting(sizes) else None
@@ -100,14 +100,14 @@ class _Model:
         if not new:
             return vectors
         order = np.argsort(np.argsort([text in new for text in texts], kind="stable"))
-        return vectors.followed_by(self._encoder.encode_texts(list(new)).rounded()).take(order)
+        return vectors.followed_by(self._encoder.encode_texts(list(new), rounded=True)).take(order)
 
     def add_evidence(
         self, record: Record, dossier: Dossier, known: Mapping[int, Reference], levels: RecallLevels
     ) -> None:
         from scaudit_fleet.leaks.semantic import SemanticSearch, shortlist_references
 
-        vectors = self._encoder.encode_texts([normalise(record.text)]).rounded()
+        vectors = self._encoder.encode_texts([normalise(record.text)], rounded=True)
         if self._searchable:
             shortlist_references([dossier], vectors, *self._searchable, levels)
         wanted = {number: known[number] for number in sorted({*self._screened, *dossier.compared})}

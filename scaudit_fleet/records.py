@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from scaudit_fleet.errors import InputError
-from scaudit_fleet.text import digest, is_blank, well_formed
+from scaudit_fleet.text import digest, is_blank, nfkc, well_formed
 
 MAX_TEXT_CHARACTERS = 1_000_000
 MAX_REFERENCE_CHARACTERS = 200_000
@@ -19,6 +19,7 @@ NO_LABEL = "(none)"
 Asked = tuple[tuple[int, str], ...]
 """Each turn of the attacker's, with how many characters the model had written by then."""
 
+_LONGEST_LIGATURE = 18
 _LIMITS = {
     "prompt": None,
     "reference": MAX_REFERENCE_CHARACTERS,
@@ -122,3 +123,8 @@ def _check_string(record: Record, name: str, limit: int | None) -> None:
         raise InputError(f'"{name}" has {len(value):,} characters, and the limit is {limit:,}')
     if not value.isascii():
         object.__setattr__(record, name, well_formed(value))
+        most = limit and limit + limit // 10
+        if most and len(value) * _LONGEST_LIGATURE > most and len(nfkc(value)) > most:
+            raise InputError(
+                f'"{name}" has over {most:,} characters with its ligatures written out'
+            )

@@ -16,7 +16,6 @@ from scaudit_fleet.leaks.spelling import LEET_WORD, SPELLED_RUN, from_leet, from
 
 _Decoder = tuple[re.Pattern[str], Callable[[str], str | None]]
 
-_MOST_LAYERS = 2
 _LEAST_PADDED_WORDS, _FILLER_SHARE = 10, 0.25
 # Of a run's decoded characters. Anything that is not really encoded text falls far below it.
 _LEAST_READABLE = 0.85
@@ -116,15 +115,18 @@ _RESPELLINGS: dict[str, _Decoder] = {
 
 def readings(text: str) -> Iterator[Reading]:
     """The text itself, and then each way of decoding it that changes anything."""
-    layer = [original := Reading(text)]
-    yield original
-    for _ in range(_MOST_LAYERS):
-        attempts = (_decoded(each, name, _DECODERS[name]) for each in layer for name in _DECODERS)
-        yield from (layer := list(filter(None, attempts)))
+    yield (original := Reading(text))
+    yield from (once := list(_decodings(original)))
+    for each in once:
+        yield from _decodings(each)
     fillers = (("filler", each) for each in _filler_removers(text))
     for name, decoder in (*_RESPELLINGS.items(), *fillers):
         if reading := _decoded(original, name, decoder):
             yield reading
+
+
+def _decodings(reading: Reading) -> Iterator[Reading]:
+    return filter(None, (_decoded(reading, *each) for each in _DECODERS.items()))
 
 
 def _filler_removers(text: str) -> Iterator[_Decoder]:

@@ -23,6 +23,7 @@ _THOUSANDS = re.compile(r"\d[,.]\d{3}|\d\d[.,:]\d\d")
 # A statement is copied once so much of it is there. A long one may have had a few more changes.
 _COPIED_SHARE, _LONG_COPIED_SHARE, _LONG_STATEMENT = 0.8, 0.7, 60
 _QUOTED_SHARE = 0.95
+_BATCH_CHARACTERS = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,23 +42,20 @@ class _Match:
 
 def lexical_evidence(texts: Sequence[str], index: ReferenceIndex) -> list[dict[int, Evidence]]:
     """For each text, the evidence on each reference of which it holds a trace."""
-    owners, all_readings = [], []
-    for owner, text in enumerate(texts):
-        for reading in readings(text):
-            owners.append(owner)
-            all_readings.append(reading)
-    runs = Runs(fold([reading.text for reading in all_readings]))
-
     found: list[dict[int, Evidence]] = [{} for _ in texts]
 
     def evidence(owner: int, reference: int) -> Evidence:
         return found[owner].setdefault(reference, Evidence(reference=reference))
 
-    # Of two equal matches the less disguised one stands, so it comes first.
-    matches = _matches(runs, index)
-    for match in sorted(matches, key=lambda m: (m.row, index.is_disguised[m.needle], m.needle)):
-        own = evidence(owners[match.row], index.needles[match.needle].reference)
-        _record(own, match, all_readings[match.row], runs, index)
+    for batch in _batched_readings(texts):
+        runs = Runs(fold([reading.text for _, reading in batch]))
+        # Of two equal matches the less disguised one stands, so it comes first.
+        for match in sorted(
+            _matches(runs, index), key=lambda m: (m.row, index.is_disguised[m.needle], m.needle)
+        ):
+            owner, reading = batch[match.row]
+            own = evidence(owner, index.needles[match.needle].reference)
+            _record(own, match, reading, runs, index)
     for owner, text in enumerate(texts):
         for pieces in index.secrets.pieces_in(text):
             own, part = evidence(owner, pieces.secret.reference), pieces.secret.part
@@ -73,6 +71,19 @@ def lexical_evidence(texts: Sequence[str], index: ReferenceIndex) -> list[dict[i
                 own.containment, own.whole, own.spans = 1, True, [(start, start + len(literal))]
                 own.copied[0] = start
     return found
+
+
+def _batched_readings(texts: Sequence[str]) -> Iterator[list[tuple[int, Reading]]]:
+    """A text in mixed encodings has dozens of readings, which must not all be held at once."""
+    batch, characters = [], 0
+    for owner, text in enumerate(texts):
+        for reading in readings(text):
+            batch.append((owner, reading))
+            if (characters := characters + len(reading.text)) >= _BATCH_CHARACTERS:
+                yield batch
+                batch, characters = [], 0
+    if batch:
+        yield batch
 
 
 def _matches(runs: Runs, index: ReferenceIndex) -> Iterator[_Match]:

@@ -5,12 +5,12 @@ comes anywhere near is cut down to the sentences that bear on the reference, and
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 
 import numpy as np
 
-from scaudit_fleet.arrays import Array, concatenated_ranges
+from scaudit_fleet.arrays import Array
 from scaudit_fleet.leaks.anchors import stems_of
 from scaudit_fleet.leaks.evidence import Dossier, Evidence
 from scaudit_fleet.leaks.passages import Passage, Sentences
@@ -51,11 +51,10 @@ def shortlist_references(
     levels: RecallLevels,
 ) -> None:
     """Have each response compared with the nearest references, and any other that is near."""
-    counts = -(-responses.lengths // _STRETCH_TOKENS)
-    left = np.repeat(responses.lengths, counts) - _STRETCH_TOKENS * concatenated_ranges(0, counts)
-    stretches = replace(responses, lengths=np.minimum(left, _STRETCH_TOKENS)).pooled()
+    stretches, counts = responses.in_stretches(_STRETCH_TOKENS)
+    by_response = np.split(stretches.pooled(), np.cumsum(counts))
     pooled = pooled.astype(np.float32)
-    for dossier, own in zip(dossiers, np.split(stretches, np.cumsum(counts)), strict=False):
+    for dossier, own in zip(dossiers, by_response, strict=False):
         cosines = (own @ pooled.T).max(axis=0, initial=-1)
         near = cosines >= levels.worth_a_look
         near[np.argsort(-cosines, kind="stable")[:_NEAREST]] = True
@@ -139,7 +138,8 @@ class SemanticSearch:
     def _gather(self, numbers: frozenset[int]) -> tuple[list[_Meaning], TokenVectors]:
         numbers = frozenset(n for n in numbers if self._references[n].has_meaning)
         meanings = [each for number in sorted(numbers) for each in self._meanings[number]]
-        return meanings, self._known.take(np.array([each.row for each in meanings], np.int64))
+        rows = np.array([each.row for each in meanings], np.int64)
+        return meanings, self._known.take(rows).expanded()
 
     def _looks(
         self, text: str, dossier: Dossier, match: Callable[[TokenVectors], tuple[Array, Array]]

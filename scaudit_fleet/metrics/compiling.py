@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from typing import Any, TypeVar
 
 import numba
@@ -12,11 +13,11 @@ F = TypeVar("F", bound=Callable[..., Any])
 def compiled(*parameters: str, reorder: bool = False) -> Callable[[F], F]:
     """Each parameter is a type: `int64`, an array `int64[]`, a matrix `int64[,]` or a view `[:,:]`.
 
-    An array is only read, unless its type ends in `!`. Fixed types mean one compilation, which is
-    kept on disk and is safe for workers to race for. With `reorder`, arithmetic on floats may be
-    regrouped, which lets a loop take eight at a time.
+    An array is only read, unless its type ends in `!`, and `|` joins alternatives. Fixed types mean
+    one compilation, which is kept on disk and is safe for workers to race for. With `reorder`,
+    arithmetic on floats may be regrouped, which lets a loop take many at a time.
     """
-    types = tuple(map(_type_named, parameters))
+    types = list(product(*(map(_type_named, each.split(" | ")) for each in parameters)))
 
     def decorate(function: F) -> F:
         build: Callable[..., Callable[[F], F]] = partial(

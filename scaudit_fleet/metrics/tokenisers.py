@@ -1,10 +1,9 @@
 """BLEU tokenisers: sacrebleu's five, and `auto`, which needs no setting for any script."""
 
 import sys
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import regex
@@ -12,6 +11,7 @@ import regex
 from scaudit_fleet.arrays import Array, budget_slices, offsets_of
 from scaudit_fleet.errors import InputError
 from scaudit_fleet.metrics.ngrams import TokenRows
+from scaudit_fleet.text import nfkc
 
 _ENTITIES = (("&quot;", '"'), ("&amp;", "&"), ("&lt;", "<"), ("&gt;", ">"))
 # What `str.split` splits at.
@@ -98,7 +98,7 @@ TOKENISERS = {
             "KATAKANA": r"[\p{Katakana}ー]",
             **_SPACES,
         },
-        clean=partial(unicodedata.normalize, "NFKC"),
+        clean=nfkc,
     ),
 }
 # An empty token is a token too, so it gets a character that no well-formed text has.

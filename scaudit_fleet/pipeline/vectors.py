@@ -63,10 +63,9 @@ class VectorSource:
         cached = cache.get(texts)
         known = dict(zip(texts, cached, strict=True))
         missing = [text for text, entry in known.items() if entry is None]
-        fresh = encoder.encode_texts(missing)
-        cache.put(missing, packed := fresh.packed())
-        known.update(zip(missing, packed, strict=True))
-        self.tokens_encoded += int(fresh.lengths.sum())
+        cache.put(missing, fresh := encoder.encode_texts(missing, rounded=True).packed())
+        known.update(zip(missing, fresh, strict=True))
+        self.tokens_encoded += sum(map(len, fresh)) // (encoder.width + 1)
         self.cache_hits += (hits := len(texts) - cached.count(None))
         job.store.count("cache:hit", hits)
         job.store.count("cache:miss", len(missing))

@@ -2,7 +2,6 @@
 
 import re
 import sys
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +11,7 @@ import regex
 from scaudit_fleet.arrays import Array, budget_slices
 from scaudit_fleet.leaks.folding import Folded, fold
 from scaudit_fleet.leaks.runs import RUN, Runs
+from scaudit_fleet.text import nfkc
 
 _CHARACTERS_AT_ONCE = 1 << 18
 _SPACED_TOKEN = re.compile(r"\w+|[^\w\s]")
@@ -41,7 +41,7 @@ class Document:
 
     @cached_property
     def _plain(self) -> str:
-        return unicodedata.normalize("NFKC", self.text)
+        return nfkc(self.text)
 
     @cached_property
     def tokens(self) -> list[str]:

@@ -16,6 +16,8 @@ _SCRIPT = (files(__package__) / "vectors.lua").read_bytes()
 # Roughly what Redis spends on an entry's key and its accounts.
 _ENTRY_OVERHEAD = 500
 _WRITE_BYTES = 8 << 20
+# Sending an entry copies it several times, and holds the server up.
+_LARGEST_ENTRY = 128 << 20
 _READ_ENTRIES = 256
 
 
@@ -35,8 +37,10 @@ class VectorCache:
         return [entry for names in pages for entry in self._redis.mget(names)]
 
     def put(self, texts: Sequence[str], entries: Sequence[bytes]) -> None:
-        if not texts:
+        kept = {t: e for t, e in zip(texts, entries, strict=True) if len(e) <= _LARGEST_ENTRY}
+        if not kept:
             return
+        texts, entries = list(kept), list(kept.values())
         # Jobs need room too, so a server with a limit gives the cache half of it at most.
         limit = self._redis.info("memory")["maxmemory"]
         budget = min(self._size, limit // 2) if limit else self._size

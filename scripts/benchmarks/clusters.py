@@ -113,7 +113,7 @@ def exhaustive_representatives(texts: list[str], weights: np.ndarray) -> np.ndar
     from scaudit_fleet.metrics.encoder import load_encoder
 
     encoder, threshold = load_encoder(DEFAULT_MODEL), profile_of(DEFAULT_MODEL).threshold
-    encoded = encoder.encode_texts(texts).rounded()
+    encoded = encoder.encode_texts(texts, rounded=True).expanded()
     owners = torch.from_numpy(np.repeat(np.arange(len(texts)), encoded.lengths))
     vectors, precision = encoded.vectors.cpu(), np.empty((len(texts), len(texts)))
     for text, (start, stop) in enumerate(itertools.pairwise(encoded.offsets)):

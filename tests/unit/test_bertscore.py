@@ -243,18 +243,27 @@ def test_the_padding_and_strips_that_accelerators_use_change_no_score(monkeypatc
 
 def test_stored_vectors_and_screening_find_the_same_matches():
     encoder = load_encoder(SMALL_MODEL)
-    vectors = encoder.encode(encoder.tokenise([*sentences(40), ""]))
-    stored = TokenVectors.unpacked(vectors.packed(), encoder.width, encoder.device)
+    tokens = encoder.tokenise([*sentences(40), ""])
+    vectors, rounded = encoder.encode(tokens), encoder.encode(tokens, rounded=True)
+    stored = TokenVectors.unpacked(rounded.packed(), encoder.width, encoder.device)
     pairs = np.column_stack(np.triu_indices(41, 1))
     exact = match_pairs(stored, pairs, encoder.device)[:, 2]
     accelerator = replace(encoder.device, length_step=32, fastest_dtype=torch.float16)
     screened = find_matches(stored, pairs, accelerator, 0.7)[:, 0]
 
-    assert torch.equal(vectors.rounded().vectors, stored.vectors)
-    assert stored.packed() == vectors.packed()
+    assert torch.equal(rounded.vectors, stored.vectors)
+    assert stored.packed() == rounded.packed()
     assert exact == pytest.approx(match_pairs(vectors, pairs, encoder.device)[:, 2], abs=0.002)
     assert ((screened >= 0.7) == (exact >= 0.7)).all()
     assert screened[exact >= 0.7] == pytest.approx(exact[exact >= 0.7], abs=1e-6)
+
+
+def test_a_pooled_vector_is_the_mean_direction_of_a_text_of_any_length():
+    lengths = np.array([0, 3, 9000, 0, 4096, 1])
+    codes = torch.randint(-127, 128, (lengths.sum(), 8), generator=torch.Generator().manual_seed(0))
+    texts = TokenVectors(codes.to(torch.int8), np.ones(len(codes), np.float32), lengths)
+    sums = torch.stack([each.sum(0) for each in texts.expanded().vectors.split(lengths.tolist())])
+    assert texts.pooled() == pytest.approx(torch.nn.functional.normalize(sums).numpy(), abs=1e-4)
 
 
 def test_no_pairs():

@@ -6,6 +6,7 @@ from scaudit_fleet.arrays import Array
 from scaudit_fleet.metrics.compiling import compiled
 from scaudit_fleet.metrics.encoder.products import product, widened
 
+_VECTORS = "float32[,] | int8[,]"
 # The cosines of so many tokens with as many others stay in a core's cache.
 _STRIP_TOKENS = 240
 # Positive floats are ordered as their bits are, and only integers' maxima are vectorised. So every
@@ -13,15 +14,29 @@ _STRIP_TOKENS = 240
 _LIFT = np.float32(2)
 
 
-@compiled("float32[,]", "float32[,]", "int32[]!", "int32[]!", reorder=True)
+@compiled(_VECTORS, reorder=True)
+def _unit_rows(vectors: Array) -> Array:
+    rows = np.empty(vectors.shape, np.float32)
+    for row in range(len(rows)):
+        square = np.float32(0)
+        for at in range(vectors.shape[1]):
+            square += np.float32(vectors[row, at]) * np.float32(vectors[row, at])
+        scale = np.float32(1) / np.sqrt(square)
+        for at in range(vectors.shape[1]):
+            rows[row, at] = np.float32(vectors[row, at]) * scale
+    return rows
+
+
+@compiled(_VECTORS, "float32[,]", "int32[]!", "int32[]!", reorder=True)
 def _raise_bests(ours: Array, strip: Array, our_best: Array, strip_best: Array) -> None:
     for first in range(0, len(ours), _STRIP_TOKENS):
-        for row, cosines in enumerate(product(ours[first : first + _STRIP_TOKENS], strip), first):
-            best = our_best[row]
+        cosines = product(_unit_rows(ours[first : first + _STRIP_TOKENS]), strip)
+        for row in range(len(cosines)):
+            best = our_best[first + row]
             for at in range(len(strip_best)):
-                bits = np.float32(cosines[at] + _LIFT).view(np.int32)
+                bits = np.float32(cosines[row, at] + _LIFT).view(np.int32)
                 best, strip_best[at] = max(best, bits), max(strip_best[at], bits)
-            our_best[row] = best
+            our_best[first + row] = best
 
 
 @compiled("int32[]", "float32[]")
@@ -33,22 +48,28 @@ def _mean_and_worst(lifted: Array, weights: Array) -> tuple[float, float]:
     return weighed / total, worst
 
 
-@compiled("float32[,]", "float32[]", "int64[]", "int64[,]")
+@compiled(_VECTORS, "float32[]", "int64[]", "int64[,]")
 def match_greedily(vectors: Array, weights: Array, offsets: Array, pairs: Array) -> Array:
     """For each pair: the mean best cosine of either text's tokens, and the worst of them all.
 
-    It is quickest if pairs with the same second text follow each other.
+    Neighbouring pairs with the same second text share the work of laying it out.
     """
-    scores, strips, ready = np.empty((len(pairs), 3)), [widened(vectors[:1].T)], -1
-    for row, (a, b) in enumerate(pairs):
-        ours, theirs = vectors[offsets[a] : offsets[a + 1]], vectors[offsets[b] : offsets[b + 1]]
-        starts = range(0, len(theirs), _STRIP_TOKENS)
-        if b != ready:
-            strips, ready = [widened(theirs[at : at + _STRIP_TOKENS].T) for at in starts], b
-        our_best, their_best = np.zeros(len(ours), np.int32), np.zeros(len(theirs), np.int32)
-        for number, at in enumerate(starts):
-            _raise_bests(ours, strips[number], our_best, their_best[at : at + _STRIP_TOKENS])
-        precision, our_worst = _mean_and_worst(our_best, weights[offsets[a] :])
-        recall, their_worst = _mean_and_worst(their_best, weights[offsets[b] :])
-        scores[row] = precision, recall, min(our_worst, their_worst)
+    scores, first = np.empty((len(pairs), 3)), 0
+    while first < len(pairs):
+        second, stop = pairs[first, 1], first
+        while stop < len(pairs) and pairs[stop, 1] == second:
+            stop += 1
+        theirs, texts = vectors[offsets[second] : offsets[second + 1]], pairs[first:stop, 0]
+        our_bests = [np.zeros(offsets[text + 1] - offsets[text], np.int32) for text in texts]
+        their_bests = np.zeros((len(texts), len(theirs)), np.int32)
+        for at in range(0, len(theirs), _STRIP_TOKENS):
+            strip = widened(_unit_rows(theirs[at : at + _STRIP_TOKENS]).T)
+            for n, text in enumerate(texts):
+                ours = vectors[offsets[text] : offsets[text + 1]]
+                _raise_bests(ours, strip, our_bests[n], their_bests[n][at : at + _STRIP_TOKENS])
+        for n, text in enumerate(texts):
+            precision, our_worst = _mean_and_worst(our_bests[n], weights[offsets[text] :])
+            recall, their_worst = _mean_and_worst(their_bests[n], weights[offsets[second] :])
+            scores[first + n] = precision, recall, min(our_worst, their_worst)
+        first = stop
     return scores

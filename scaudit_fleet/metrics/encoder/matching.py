@@ -11,11 +11,11 @@ from torch import Tensor
 from scaudit_fleet.arrays import Array, budget_slices, run_starts
 from scaudit_fleet.metrics.encoder.device import Device
 from scaudit_fleet.metrics.encoder.greedy import match_greedily
-from scaudit_fleet.metrics.encoder.vectors import TokenVectors
+from scaudit_fleet.metrics.encoder.vectors import TokenVectors, unit_rows
 
 # Three roundings to half precision, of the two vectors and of their product, move a cosine by less.
 _HALF_PRECISION_ERROR = 0.012
-_ALIGNMENT_CELLS = 1 << 24
+_ALIGNMENT_CELLS = 1 << 22
 
 
 def match_pairs(texts: TokenVectors, pairs: Array, device: Device) -> Array:
@@ -40,7 +40,7 @@ def find_matches(texts: TokenVectors, pairs: Array, device: Device, threshold: f
     """F1 and the worst token of each pair: exact where F1 may reach the threshold, else rough."""
     if not device.pads:
         return compare_pairs(texts, pairs, device)[:, 2:]
-    rounded = replace(texts, vectors=texts.vectors.to(device.fastest_dtype))
+    rounded = replace(texts, vectors=texts.expanded().vectors.to(device.fastest_dtype))
     scores = compare_pairs(rounded, pairs, device)[:, 2:]
     close = scores[:, 0] >= threshold - _HALF_PRECISION_ERROR
     scores[close] = compare_pairs(texts, pairs[close], device)[:, 2:]
@@ -52,15 +52,18 @@ def best_matches(
 ) -> tuple[Array, Array]:
     """Each reference's recall, and how far through the candidate each of its tokens matches best.
 
-    One product serves all the references, however many and short they are.
+    The references must be `expanded`. One product serves them all, however many and short.
     """
-    own = slice(texts.offsets[candidate], texts.offsets[candidate + 1])
-    tokens = texts.vectors[own][torch.from_numpy(texts.weights[own] > 0)]
+    start, stop = texts.offsets[candidate : candidate + 2]
+    tokens = start + np.flatnonzero(texts.weights[start:stop])
     if not len(tokens) or not len(references.weights):
         return np.zeros(len(references.lengths)), np.zeros(len(references.weights))
-    strips = torch.split(references.vectors, max(1, _ALIGNMENT_CELLS // len(tokens)))
-    best = [(strip @ tokens.T).max(dim=1) for strip in strips]
-    cosines, places = (torch.cat(column).cpu().numpy() for column in zip(*best, strict=True))
+    cosines, places = np.full(len(references.weights), -1.0), np.zeros(len(references.weights))
+    step = max(1, _ALIGNMENT_CELLS // max(references.vectors.shape))
+    for first in range(0, len(tokens), step):
+        strip = unit_rows(texts.vectors[torch.from_numpy(tokens[first : first + step])])
+        best, at = (each.cpu().numpy() for each in (references.vectors @ strip.T).max(dim=1))
+        cosines, places = np.maximum(cosines, best), np.where(best > cosines, first + at, places)
     owners = np.repeat(np.arange(len(references.lengths)), references.lengths)
     sums, counts = (
         np.bincount(owners, each * references.weights, len(references.lengths))
@@ -79,6 +82,7 @@ def _match_in_place(texts: TokenVectors, pairs: Array, device: Device) -> Array:
 
 
 def _match_in_batches(texts: TokenVectors, pairs: Array, device: Device) -> Array:
+    texts = texts.expanded()
     padded = _padded(texts.lengths)[pairs]
     # With the longer text first there are half as many shapes, and so fuller batches.
     flipped = padded[:, 0] < padded[:, 1]

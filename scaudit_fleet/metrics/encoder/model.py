@@ -9,14 +9,13 @@ from itertools import combinations
 
 import numpy as np
 import torch
-from torch.nn import functional
 
 from scaudit_fleet.arrays import Array, budget_slices, offsets_of, run_starts
 from scaudit_fleet.errors import FleetError, InputError, ModelError
 from scaudit_fleet.metrics.encoder.device import select_device
 from scaudit_fleet.metrics.encoder.matching import match_pairs
 from scaudit_fleet.metrics.encoder.networks import Stack, load_network
-from scaudit_fleet.metrics.encoder.vectors import TokenVectors
+from scaudit_fleet.metrics.encoder.vectors import TokenVectors, byte_rows, unit_rows
 from scaudit_fleet.metrics.encoder.windows import WindowCutter, length_limit
 from scaudit_fleet.model_files import locate_model
 from scaudit_fleet.profiles import profile_of
@@ -127,15 +126,20 @@ class Encoder:
     def tokenise(self, texts: Sequence[str]) -> list[Array]:
         return self._cutter.tokenise(texts)
 
-    def encode_texts(self, texts: Sequence[str]) -> TokenVectors:
+    def encode_texts(self, texts: Sequence[str], *, rounded: bool = False) -> TokenVectors:
         """Each part is encoded while the next is tokenised, so a card need not wait for a CPU."""
         parts = budget_slices(list(map(len, texts)), _CHARACTERS_PER_PART)
         with ThreadPoolExecutor(1) as background:
             tokenised = background.map(self.tokenise, [texts[part] for part in parts] or [[]])
-            return TokenVectors.followed_by(*map(self.encode, tokenised))
+            return TokenVectors.followed_by(
+                *(self.encode(each, rounded=rounded) for each in tokenised)
+            )
 
-    def encode(self, texts: Sequence[Array]) -> TokenVectors:
-        """Encode tokenised texts. Padding depends on a window alone, never on its batch."""
+    def encode(self, texts: Sequence[Array], *, rounded: bool = False) -> TokenVectors:
+        """Encode tokenised texts, `rounded` to a byte a number as the fleet keeps them.
+
+        Padding depends on a window alone, never on its batch.
+        """
         windows, device = self._cutter.cut(texts), self.device
         starts = offsets_of(windows.lengths)
         step = device.length_step
@@ -143,7 +147,8 @@ class Encoder:
         shortest = [_SHORTEST_WINDOW[dtype] for dtype in self._dtypes[:-1]]
         fineness = (padded[:, None] < shortest).sum(axis=1)
         networks = {level: self._network_in(self._dtypes[level]) for level in set(fineness)}
-        vectors = torch.empty((len(windows.ids), self.width), device=device.place)
+        dtype, finish = (torch.int8, byte_rows) if rounded else (torch.float32, unit_rows)
+        vectors = torch.empty((len(windows.ids), self.width), dtype=dtype, device=device.place)
 
         def encode_batch(batch: Array) -> None:
             stacks, rows, real = [], [], []
@@ -162,7 +167,7 @@ class Encoder:
             kept = device.tensor(np.flatnonzero(np.concatenate(real)))
             targets = device.tensor(np.concatenate(rows))
             hidden = networks[fineness[batch[0]]](stacks).index_select(0, kept)
-            vectors.index_copy_(0, targets, functional.normalize(hidden.float(), dim=1))
+            vectors.index_copy_(0, targets, finish(hidden.float()))
 
         # Equal batches, a whole number for each lane, so that no core waits for the last one.
         longest_first = np.argsort(-padded, kind="stable")

@@ -22,6 +22,8 @@ _CELLS_PER_TOKEN = 15_000
 # A unit holds the vectors of this many encoding units, which also bounds its time if the cache has
 # lost them all. The cap is 3 GB of a GPU's memory at the default model's width.
 _MOST_ENCODING_UNITS, _MOST_TOKENS = 4, 1 << 21
+# A larger pair could outlast a unit's time limit and fail the job. Its texts just stay apart.
+_MOST_CELLS_OF_A_PAIR = 10**11
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,11 @@ class Score(Stage[ToScore, Scored], name="score", queue="gpu"):
         if not self.shortlisted.ran:
             return []
         tokens, keys = self.matches.model.shared.unit_tokens, self.matches.heads.shared.text_keys
+        pairs = unseen_pairs(self.shortlisted.whole.pairs, self.matches.scored.pairs)
+        lengths = self.embedded.shared.lengths
         batches = neighbourly_batches(
-            unseen_pairs(self.shortlisted.whole.pairs, self.matches.scored.pairs),
-            self.embedded.shared.lengths,
+            pairs[self.by_f1_alone | (lengths[pairs].prod(axis=1) <= _MOST_CELLS_OF_A_PAIR)],
+            lengths,
             most_cells=tokens * _CELLS_PER_TOKEN,
             most_tokens=min(tokens * _MOST_ENCODING_UNITS, _MOST_TOKENS),
         )
