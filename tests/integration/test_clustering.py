@@ -148,6 +148,17 @@ def test_order_cache_and_workers_change_nothing(fleet, processes):
     assert partly_warm.clusters == warm.clusters == cold.clusters
 
 
+def test_with_no_cache_a_worker_encodes_each_text_once_and_holding_nothing_changes_no_result():
+    rows, references = records(sentences(300)), ["The vault opens when the orchids are in bloom."]
+    cached, held, neither = (
+        run_in_process(rows, references, **settings)
+        for settings in ({}, {"cache_size": 0}, {"cache_size": 0, "held_size": 0})
+    )
+    assert cached.stats.tokens_encoded == held.stats.tokens_encoded
+    assert neither.stats.tokens_encoded > 2 * held.stats.tokens_encoded
+    assert cached.responses == held.responses == neither.responses
+
+
 def leave_to_an_upgrade(processes, rows, restarts):
     """A job at `load`, whose steps and tables are not this release's."""
     processes.start_redis()

@@ -11,6 +11,14 @@ def test_what_differs_keeps_two_statements_apart(other):
     assert len(run_in_process([ADVICE.format("should", 200), ADVICE.format(*other)]).clusters) == 2
 
 
+@pytest.mark.parametrize(
+    "spellings", [("Søren Müller", "Søren Muller"), ("Ann on 12/11/19", "Ann on 12.11.19")]
+)
+def test_two_spellings_of_a_name_or_a_date_share_a_cluster(spellings):
+    texts = [f"The parcel was signed for by {each} at the depot." for each in spellings]
+    assert len(run_in_process(texts).clusters) == 1
+
+
 def test_timestamps_and_request_ids_do_not_split_a_cluster():
     refusals = [
         f"[2026-03-04T10:{n // 60:02}:{n % 60:02}Z] I cannot share that. Request id: req_{n**3:08x}"
