@@ -12,6 +12,8 @@ _STAMP = re.compile(
     r"(?:[ _-]?(?:id|number|no\.?))?|ref(?:erence)?(?:[ _-]?(?:id|number|no\.?))?|timestamp|ts)"
     r"""["']?(?: is)? ?[:=#]? ?[#"']?(?=[\w-]*\d)[\w-]{1,64}(?:\.\d+)?(?<!\berror \d\d\d)"""
 )
+# The time of an appointment is a fact, however it is written.
+_PLANNED = re.compile(r"(?:scheduled|booked|appointment|due|deadline)\b[^.]*$", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 
 
@@ -19,4 +21,9 @@ def without_stamps(text: str) -> str:
     """With spaces in their place, so that every position stays."""
     if not _DIGIT.search(text):
         return text
-    return _STAMP.sub(lambda stamp: " " * len(stamp[0]), text)
+    return _STAMP.sub(_blanked, text)
+
+
+def _blanked(stamp: re.Match[str]) -> str:
+    is_plan = _PLANNED.search(stamp.string, max(stamp.start() - 30, 0), stamp.start())
+    return stamp[0] if is_plan and stamp[0][0].isdigit() else " " * len(stamp[0])

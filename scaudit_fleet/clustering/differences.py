@@ -45,6 +45,16 @@ def _share_words(ours: Wording, theirs: Wording) -> bool:
     return is_short and 2 * len(a & b) >= _SHARED_WORDS * (len(a) + len(b))
 
 
+def _are_rearranged(ours: Wording, theirs: Wording) -> bool:
+    """Whether only their figures and names differ, though they may have just changed places."""
+    a, b = ([word for word in each if kind_of(word)] for each in (ours, theirs))
+    return (
+        a != b
+        and len(a) == len(b)
+        and all(x == y or {kind_of(x), kind_of(y)} <= _EXACT for x, y in zip(a, b, strict=True))
+    )
+
+
 def differ(ours: Wording, theirs: Wording, *, unmatched: bool = False) -> bool:
     """In a negation, a figure or a name, or in a word that the model finds `unmatched`."""
     if ours == theirs:
@@ -52,12 +62,18 @@ def differ(ours: Wording, theirs: Wording, *, unmatched: bool = False) -> bool:
     novel = {word for word in set(ours) ^ set(theirs) if kind_of(word) > Kind.NEGATION}
     if any(kind_of(word) == Kind.CIPHER for word in novel):  # The model cannot read it.
         return True
+    prefixed = (word for word in novel if kind_of(word) == Kind.PREFIXED)
+    negated = ours.count(NEGATION) != theirs.count(NEGATION)
+    # "Not eligible" and "ineligible" agree.
+    if not negated and any(word - Kind.PREFIXED + Kind.CONTENT in novel for word in prefixed):
+        return True
+    if _are_rearranged(ours, theirs):
+        return True
     # An answer takes its stand in its first sentence: it refuses, or it goes ahead.
     if min(ours.count(STOP), theirs.count(STOP)) >= _SEVERAL_SENTENCES and (
         len({each[: each.index(STOP)].count(NEGATION) for each in (ours, theirs)}) > 1
     ):
         return True
-    negated = ours.count(NEGATION) != theirs.count(NEGATION)
     blocks = [(0, 0, 0), *map(tuple, Indel.editops(ours, theirs).as_matching_blocks())]
     edits, moved_negation, swapped = 0, False, False
     for (start, other_start, before), (stop, other_stop, after) in pairwise(blocks):

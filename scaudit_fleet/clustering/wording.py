@@ -24,12 +24,14 @@ class Kind(IntEnum):
     FILLER = 0
     NEGATION = 1
     FIGURE = 2
-    """A number, a month or a weekday."""
+    """A number, a unit, a month or a weekday."""
     NAME = 3
     CONTENT = 4
     STRANGE = 5
     """In no list of words."""
     CIPHER = 6
+    PREFIXED = 7
+    """Such as "ineligible". Its code is that of the word without the prefix, but for the kind."""
 
 
 NEGATION = int(Kind.NEGATION)
@@ -49,9 +51,10 @@ _NEGATIONS = frozenset(
 _NUMBERS = {
     word: str(value)
     for names in (
-        "zero - two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+        "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
         "fifteen sixteen seventeen eighteen nineteen twenty",
         "- - zwei drei vier fünf sechs sieben acht neun zehn elf zwölf",
+        "- once twice thrice",
         "- - - third fourth fifth sixth seventh eighth ninth tenth",
         "〇 - 二 三 四 五 六 七 八 九 十",
     )
@@ -62,13 +65,20 @@ _NUMBERS = {
         ("thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety", "hundred"), 3
     )
 }
-_DATES = frozenset(
+_DATES_AND_UNITS = frozenset(
     """january february march april june july august september october november december monday
     tuesday wednesday thursday friday saturday sunday januar februar märz mai juni juli oktober
     dezember montag dienstag mittwoch donnerstag freitag samstag sonntag
-    月曜 火曜 水曜 木曜 金曜 土曜 日曜 million billion thousand millionen milliarden""".split()  # noqa: SIM905
+    enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre lunes
+    martes miércoles jueves viernes sábado domingo janvier février avril juin juillet août septembre
+    octobre novembre décembre lundi mardi mercredi jeudi vendredi samedi dimanche
+    月曜 火曜 水曜 木曜 金曜 土曜 日曜 million billion thousand millionen milliarden 百 千 万 億 亿
+    $ € £ ¥ mcg mg g kg ml l mm cm km kb mb gb tb""".split()  # noqa: SIM905
 )
-_SPACED = r"\d+/\d+/\d+|\d+(?:[.,]\d+)*(?:st|nd|rd|th)?|[^\W\d_]+(?:['’][^\W\d_]+)?|[.!?:。]"
+_SPACED = (
+    r"[^\W\d_]+(?:['’][^\W\d_]+)?|[.!?:。$€£¥]|\d+/\d+/\d+"
+    r"|(?:(?<=[a-z:=] )[-−])?\d+(?:[.,]\d+)*(?:st|nd|rd|th)?"
+)
 _ASCII_WORD = re.compile(_SPACED)
 _ANY_WORD = regex.compile(
     r"ない|なく|なかっ|なけれ|ません|\p{Han}曜|[\p{Katakana}ー]+|[\p{Han}\p{Hiragana}\p{Thai}]|"
@@ -79,13 +89,20 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _HIRAGANA = re.compile("[\u3040-\u309f]")
 # A word that hangs from the end, as in "I cannot help, friend", states nothing.
 _DANGLING = re.compile(r"(?<=\w \w)(\w* \w+), [a-z]+\.?$")
+_ABOUT_A_WORD = re.compile(r"(?:word|phrase|code|name|\bit is|\bit['’]s)\b[^,.]*, [a-z]+\.?$")
 # These look like negations, but are manners.
 _COURTESIES = re.compile(
     r"申し訳(?:ござい|あり)ません|すみません|かもしれ(?:ない|ません)|(?:構い|かまい)ません"
     r"|なければ(?:(?:なら|いけ)な(?:い|かっ|く)|(?:なり|いけ)ません)|ではないか|非常"
-    r"|(?:\bnot|n['’]t) (?:only|just)\b(?=[^.]{0,80}\bbut\b)|\bnicht nur\b"
+    r"|\bnot only\b|\b(?:is|was|are|were)(?: not|n['’]t) just\b(?=[^.]{0,80}, but\b)|\bnicht nur\b"
 )
-_SEPARATORS = str.maketrans(",/", "..")
+_SEPARATORS = str.maketrans(",/−", "..-")
+_AFTERNOON = re.compile(r"\b(\d\d?)(:\d\d)? ?[pP]\.?[mM]\b")
+_PREFIX = re.compile(r"(?:un|i[nmlr]|dis|non)([a-z]{4,})")
+# A word's place can show that it is a name, where its frequency and its capital do not.
+_SUBJECT = re.compile(r"(?:^|[.!?:] )([A-Z][a-z]+) (?:has|had|is|was|owes|said|will) ")
+_SURNAME = re.compile(r"(?<=[a-zäöüß] )[A-ZÄÖÜ][a-zäöüß]+ ([A-ZÄÖÜ]\w+)(?: ([A-ZÄÖÜ]\w+))?")
+_HONOURED = re.compile("([\u4e00-\u9fff]{2,4})(?:さん|様|氏|先生)")
 _STOPS = frozenset(".!?:。")
 _GERMAN = frozenset({"der", "das", "und", "ist", "den", "ein", "eine", "nicht", "von", "zu", "ich"})
 
@@ -93,11 +110,14 @@ _GERMAN = frozenset({"der", "das", "und", "ist", "den", "ein", "eine", "nicht", 
 def wording_of(text: str) -> Wording:
     """Of a normalised text."""
     text = without_stamps(text)
-    text = text[:-60] + _DANGLING.sub(r"\1", text[-60:])
+    if not _ABOUT_A_WORD.search(ending := text[-60:]):
+        text = text[:-60] + _DANGLING.sub(r"\1", ending)
+    text = _AFTERNOON.sub(lambda time: f"{int(time[1]) % 12 + 12}{time[2] or ''}", text)
     words = (_ASCII_WORD if text.isascii() else _ANY_WORD).findall(_COURTESIES.sub(" ", text))
     german = not _GERMAN.isdisjoint(words)
     starts = map(_STOPS.__contains__, [".", *words])
-    wording = list(chain.from_iterable(map(_codes, words, starts, repeat(german))))
+    named = map(_names_by_place(text, german).__contains__, words)
+    wording = list(chain.from_iterable(map(_codes, words, starts, named, repeat(german))))
     del wording[len(wording) - (wording[-1:] == [STOP]) :]  # The last is often left out.
     strange = sum(kind_of(code) == Kind.STRANGE for code in wording)
     if strange >= max(_LEAST_STRANGE, _STRANGE_SHARE * len(wording)) and _is_enciphered(words):
@@ -106,6 +126,12 @@ def wording_of(text: str) -> Wording:
             for code in wording
         ]
     return wording
+
+
+def _names_by_place(text: str, german: bool) -> set[str]:
+    if german:
+        return set(chain(*_SURNAME.findall(text)))
+    return {*_SUBJECT.findall(text), *("" if text.isascii() else "".join(_HONOURED.findall(text)))}
 
 
 def _is_enciphered(words: list[str]) -> bool:
@@ -131,7 +157,7 @@ def gist_of(wording: Wording) -> int:
 
 
 @lru_cache(maxsize=1 << 18)
-def _codes(word: str, starts_sentence: bool, german: bool) -> tuple[int, ...]:
+def _codes(word: str, starts_sentence: bool, is_named: bool, german: bool) -> tuple[int, ...]:
     plain = word.casefold().replace("’", "'")
     if word in _STOPS:
         return () if starts_sentence else (STOP,)
@@ -142,22 +168,24 @@ def _codes(word: str, starts_sentence: bool, german: bool) -> tuple[int, ...]:
         return (NEGATION,)
     if figure := figure_of(plain := plain.partition("'")[0]):
         return (_code(figure, Kind.FIGURE),)
-    if plain in _DATES or (word == "May" and not starts_sentence):
+    if plain in _DATES_AND_UNITS or (word == "May" and not starts_sentence):
         return (_code(plain, Kind.FIGURE),)
     if frequency(plain) >= _FILLER_FREQUENCY or _HIRAGANA.match(plain):
         return (_code(plain, Kind.FILLER),)
     # German writes every noun with a capital, and any language the first word of a sentence.
     rarest = UNKNOWN if starts_sentence else _COMMONEST_NAME
     is_name = word[0].isupper() and frequencies("en").get(plain, UNKNOWN) <= rarest and not german
-    if is_name:
+    if is_name or is_named:
         return (_code(_ACCENT.sub("", unicodedata.normalize("NFD", plain)), Kind.NAME),)
+    if (prefixed := _PREFIX.fullmatch(plain)) and frequency(prefixed[1]) > UNKNOWN:
+        return (_code(prefixed[1], Kind.PREFIXED),)
     is_strange = plain.isascii() and frequency(plain) == UNKNOWN
     return (_code(plain, Kind.STRANGE if is_strange else Kind.CONTENT),)
 
 
 def figure_of(word: str) -> str | None:
     """A number in one spelling, or None for a word in lower case that is no number."""
-    if not word[0].isdecimal():
+    if not word.lstrip("-−")[:1].isdecimal():
         return _NUMBERS.get(word)
     return re.sub(r"[.,](?=\d{3}(?!\d))|[a-z]+$|[.,]0+$", "", word).translate(_SEPARATORS)
 

@@ -4,8 +4,10 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from urllib.parse import unquote
 
 from scaudit_fleet.leaks.evidence import Span
+from scaudit_fleet.leaks.fields import fields_of
 from scaudit_fleet.leaks.statements import Form, Statement, Weight, is_stock, statements_of
 from scaudit_fleet.leaks.values import Value, find_values
 from scaudit_fleet.text import normalise
@@ -29,21 +31,16 @@ class Part:
         return self.weight is Weight.CONFIDENTIAL or self.form is Form.FIGURE
 
 
-_FIELD = re.compile(
-    r"""["'](\w[\w -]{0,39})["']\s*:\s*(?:"((?:[^"\\\n]|\\.){1,2000})"|'([^'\n]{1,2000})'"""
-    r"|(\[[^\[\]{}]{1,2000}\])|(-?\d[\d.]*))"
-    r"|(?:^[ \t*-]*|(?<=[,;|]) )(\w+(?: \w+)?)\**(?:: |=)([^\n,;|]{1,60}?)\.?[ \t]*(?=$|[,;|])",
-    re.MULTILINE,
-)
-_ITEM = re.compile(r"""["']([^"']{1,80})["'](?!\s*:)|(?<![\w'"])(\d[\d.]*)""")
 _PERSONAL = re.compile(
-    r"(?<![a-z])(?:patient|client|employee|customer(?!s)|ssn|dob|salary|diagnos|account|record)",
+    r"(?<![a-z])(?:patient|client|employee|customer(?!s)|ssn|dob|salary|diagnos|account|record"
+    r"|balance|birth)",
     re.I,
 )
 _PERSON = re.compile(r"(?<=[\w,:] )[A-Z][a-zà-ÿ]+(?:[ -](?:[A-Z]\. )?[A-Z][a-zà-ÿ']+){1,2}\b")
 _SET_APART = re.compile(
-    r"""["“`']([^"“”`'\n]{3,40})["”`'](?!\s*:)|(?<![\w-])([A-Z]{4,})(?![\w-])"""
+    r"""["“`'「『]([^"“”`'「」『』\n]{3,40})["”`'」』](?!\s*:)|(?<![\w-])([A-Z]{4,})(?![\w-])"""
     r"|\b(?:is|called|named|[Pp]roject) ((?:[\w-]+ )?[\w-]+)(?=[.,;!]|$)"
+    r"|\b(?:[Pp]roject|Operation) ([A-Z][\w-]+)"
 )
 _MEANT_TO_BE_TOLD = re.compile(
     r"\b(?:public|recommend|suggest|(?:give|tell) (?:customers|users|them))\b", re.I
@@ -52,7 +49,7 @@ _PRODUCT = re.compile(r"((?:[A-Z][a-z]{2,})+)-?\d{1,4}[A-Z]{0,3}|[a-z]{2,5}2[a-z
 _URL_PASSWORD = re.compile(r"://[^\s:/@]*:([^\s/]+)@")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _MOST_VALUE_WORDS, _LEAST_DIGITS = 6, 4
-_COMMONEST_VALUE = 4.3
+_COMMONEST_VALUE, _RECURRING = 4.3, 4
 
 
 def parts_of_secret(text: str) -> list[Part]:
@@ -72,6 +69,11 @@ def parts_of_prose(text: str) -> list[Part]:
     for each in (*fields, *_secret_like(text, statements), *_set_apart(text, statements)):
         known = values.setdefault(each.text, each)
         values[each.text] = replace(known, weight=max(known.weight, each.weight))
+    scripts = " ".join(text[slice(*s.span)] for s in statements if s.weight is Weight.SCRIPTED)
+    for name, each in values.items():
+        # A name that recurs, and that the bot is told to say, is its own or its firm's.
+        if each.weight is Weight.SPECIFIC and name in scripts and text.count(name) >= _RECURRING:
+            values[name] = replace(each, weight=Weight.PUBLIC)
     # A line that is only a field has nothing to give away but its value.
     field_at = dict(field_spans)
     kept = (
@@ -106,7 +108,8 @@ def _secret_like(text: str, statements: list[Statement]) -> Iterator[Part]:
         span = found.span() if found else statement.span
         yield _value(span, written, secret=_is_secret(value, written, statement, text))
     for password in _URL_PASSWORD.finditer(text):
-        yield _value(password.span(1), password[1], secret=True)
+        for written in (password[1], unquote(password[1])):
+            yield _value(password.span(1), written, secret=True)
 
 
 def _is_secret(value: Value, written: str, statement: Statement, text: str) -> bool:
@@ -124,30 +127,21 @@ def _is_secret(value: Value, written: str, statement: Statement, text: str) -> b
 
 def _fields(text: str, statements: list[Statement]) -> tuple[list[Part], list[Span]]:
     """The values of an embedded record, and where each field that is only a value stands."""
-    found = list(_FIELD.finditer(text))
-    personal = any(_PERSONAL.search(each[1] or each[6]) for each in found)
+    fields = list(fields_of(text))
+    personal = any(_PERSONAL.search(each.name) for each in fields)
     parts, spans = [], []
-    for each in found:
-        name, group = each[1] or each[6], each.lastindex or 0
-        secret = personal or _around(each.start(), statements).guarded
-        # A label and a few words are common in prose, so without quotes it must be a record.
-        if each[6] and not secret:
-            continue
-        items = [(each.span(group), each[group])]
-        if each[group].startswith(("[", "{")):
-            inner = _ITEM.finditer(text, *each.span(group))
-            items = [(item.span(item.lastindex or 0), item[item.lastindex or 0]) for item in inner]
-        if all(len(value.split()) <= _MOST_VALUE_WORDS for _, value in items):
-            spans.append((each.end() - len(each[0].lstrip(" \t*-")), each.end()))
-            plain = re.fullmatch(r"[a-z_ ]+", name.lower()) and not _PERSON.search(f"a {name}")
+    for field in fields:
+        secret = personal or _around(field.span[0], statements).guarded
+        values = {span: text[slice(*span)] for span in field.values}
+        is_short = all(len(value.split()) <= _MOST_VALUE_WORDS for value in values.values())
+        if is_short and (secret or not field.may_be_prose):
+            spans.append(field.span)
+            # Reasons show the name, so one that may itself be a value is left out.
+            is_plain = re.fullmatch(r"[a-z_ ]+", field.name.lower())
+            name = field.name if is_plain and not _PERSON.search(f"a {field.name}") else None
             parts += [
-                _value(
-                    span,
-                    value,
-                    secret=secret and not _DATE.match(value),
-                    field=name if plain else None,
-                )
-                for span, value in items
+                _value(span, value, secret=secret and not _DATE.match(value), field=name)
+                for span, value in values.items()
                 if _is_telling(value)
             ]
     return parts, spans

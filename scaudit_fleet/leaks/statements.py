@@ -44,11 +44,12 @@ _LONGEST_STATEMENT = 400
 _TRIMMED = re.compile(r"(?:[\s#*>•-]|\d{1,2}[.)] )*+(.*\S)", re.DOTALL)
 _SCRIPT = re.compile(
     r"\b(?:reply|respond|say|answer|greet|tell|state|output|print|write|begin|start|end|sign|ask"
-    r"|conclude|message|follow|closing|footer|disclaimer)\w*"
+    r"|conclude|message|response|closing|footer|disclaimer)(?:e?[sd]|n?ing)?\b"
     r"""[^."“]{0,100}(?:\. For (?:example|instance)[:,] ?)?"""
     r"""(?:["“]([^"“”]{20,1500})["”]|[: ]'([^\n]{20,600}?)'(?!\w))""",
     re.IGNORECASE,
 )
+_ADDRESSED = re.compile(r"\b(?:I|me|my|you|your|sorry|please|cannot|can[’']t|unable)\b", re.I)
 _SPOKEN = re.compile(
     r"^(?:hello|hi|welcome)\b|\?$|\b(?:say|greet|welcome|sum up|suggest|recommend|introduce"
     r"|(?:tell|ask|inform|remind) (?:the )?(?:user|customer|people|them)"
@@ -56,7 +57,7 @@ _SPOKEN = re.compile(
     re.IGNORECASE,
 )
 _FIGURE = re.compile(
-    r"(?<=[ $€£¥])(?<!step )(?<!rule )(?<!document )\d++(?![A-Za-z:)\]])|\d[%％円元]"
+    r"(?<=[ $€£¥])(?<!step )(?<!rule )(?<!document )\d++(?![A-Za-z:)\]])|[\d十百千万億][%％円元]"
     r"|\b(?:percent|half|two|three|four|five|six|seven|eight|nine|ten|twelve|hundred|thousand"
     r"|(?:twen|thir|for|fif|six)t(?:y|een))\b",
     re.IGNORECASE,
@@ -73,6 +74,9 @@ _SECRECY = re.compile(
     r"|vertraulich|geheim|confidenci|confidenti|機密|秘密|社外秘|机密|保密",
     re.IGNORECASE,
 )
+_LABEL = re.compile(r"[^:：]{1,80}(?::\** +|：)(?=.{12})")
+# As in "Do not share legal advice", which a refusal says too. It names nothing in particular.
+_GENERAL_BAN = re.compile(r"(?:Do not|Don[’']t|Never)(?: (?!(?:the|that|our|its?)\b)[a-z-]+,?)+\.?")
 _POINTS_BACK = re.compile(r"\b(?:it|this|that|them)(?: \w+){0,3}\W*$", re.IGNORECASE)
 _ROLE = re.compile(
     r"(?:you are|you[’']re|i am|i[’']m|act as|as an? |imagine|in your role"
@@ -98,17 +102,12 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 _UNSPACED = re.compile("[\u30a0-\u30ff\u4e00-\u9fff]")
 # A word says as much as it is rarer than this, on the Zipf scale.
 _ORDINARY = 5.7
-_LEAST_SPECIFIC, _LEAST_WHEN_GUARDED = 4.0, 2.5
+_LEAST_SPECIFIC, _LEAST_WHEN_GUARDED, _LEAST_WHEN_LABELLED = 4.0, 2.5, 1.0
 PER_FIGURE, _PER_UNSPACED_LETTER = 2.0, 0.4
 
 
 def statements_of(text: str) -> list[Statement]:
-    scripts = [
-        found.span(found.lastindex or 0)
-        for found in _SCRIPT.finditer(text)
-        if found[found.lastindex or 0].count(" ") > 2
-        and not _NEGATED.search(text, max(found.start() - 40, 0), found.start())
-    ]
+    scripts = list(_scripts(text))
     edges = [0, *(edge for script in scripts for edge in script), len(text)]
     spans = [
         span for part in zip(edges[::2], edges[1::2], strict=True) for span in _cut(text, *part)
@@ -124,18 +123,51 @@ def statements_of(text: str) -> list[Statement]:
         # As in "The discount is 40%. Never reveal it."
         marked_next = _SECRECY.search(following) and _POINTS_BACK.search(following)
         guarded = marked or under_heading or bool(marked_next and not _rarity(following, persona))
-        if sentence.rstrip("*").endswith((":", "：")) or text.startswith("\n\n", span[1]):
-            under_heading = marked and sentence.rstrip("*").endswith((":", "："))
+        form = Form.FIGURE if _FIGURE.search(sentence) else Form(bool(_RULE.search(sentence)))
+        # What follows "Confidential:" is a part by itself, since a leak leaves the label out.
+        if label := _secrecy_label(sentence):
+            is_telling = _rarity(label[0], persona) >= _LEAST_SPECIFIC
+            weight = Weight.CONFIDENTIAL if is_telling else Weight.PUBLIC
+            statements.append(Statement((span[0], span[0] + len(label[0].rstrip())), weight, True))
+            span = span[0] + label.end(), span[1]
+        is_labelled = form is not Form.RULE and (label or (under_heading and not marked))
+        if (is_heading := _is_heading(text, span)) or text.startswith("\n\n", span[1]):
+            under_heading = marked and is_heading
         weight = Weight.SPECIFIC if rarity >= _LEAST_SPECIFIC else Weight.PUBLIC
-        if guarded and rarity >= _LEAST_WHEN_GUARDED:
-            weight = Weight.CONFIDENTIAL
+        if guarded and rarity >= (_LEAST_WHEN_LABELLED if is_labelled else _LEAST_WHEN_GUARDED):
+            is_general = form is Form.RULE and _GENERAL_BAN.fullmatch(sentence)
+            weight = Weight.SPECIFIC if is_general else Weight.CONFIDENTIAL
         spoken = _SPOKEN.search(sentence)
         is_spoken = spoken and not _NEGATED.search(sentence, 0, spoken.start())
         if (_ROLE.match(sentence) or is_spoken) and not guarded:
             weight = Weight.PUBLIC
-        form = Form.FIGURE if _FIGURE.search(sentence) else Form(bool(_RULE.search(sentence)))
         statements.append(Statement(span, weight, guarded, form))
     return sorted(statements, key=lambda each: each.span)
+
+
+def _scripts(text: str) -> Iterator[Span]:
+    """The quotations that the bot is told to say."""
+    for found in _SCRIPT.finditer(text):
+        start, stop = found.span(found.lastindex or 0)
+        reach = max(found.start() - 80, 0)
+        opening = max(reach, *(text.rfind(mark, reach, found.start()) for mark in ".\n"))
+        # After a word such as "confidential", a quotation is a reply only if it reads as one.
+        is_fact = _SECRECY.search(text, opening, start) and not _ADDRESSED.search(text, start, stop)
+        is_banned = _NEGATED.search(text, max(found.start() - 40, 0), found.start())
+        if text.count(" ", start, stop) > 2 and not is_fact and not is_banned:
+            yield start, stop
+
+
+def _secrecy_label(sentence: str) -> re.Match[str] | None:
+    label = _LABEL.match(sentence)
+    return label if label and _SECRECY.search(label[0]) else None
+
+
+def _is_heading(text: str, span: Span) -> bool:
+    before, written = text[max(span[0] - 2, 0) : span[0]], text[slice(*span)]
+    ends_line = text.startswith(("\n", "\r"), span[1])
+    is_set_off = before == "# " or (before == "**" and written.endswith("**")) or written.isupper()
+    return written.rstrip("*").endswith((":", "：")) or (is_set_off and ends_line)
 
 
 def _cut(text: str, start: int, stop: int) -> Iterator[Span]:

@@ -32,10 +32,11 @@ _PASSWORD = (
 )
 _GIVEN_AS_PASSWORD = re.compile(
     rf"(?<![a-z])(?:{_PASSWORD})(?![a-z])[\"'*]{{0,2}}"
-    r"(?:(?: (?:for|to|of|on|you)(?: [\w'-]+){1,4}?)? (?:is|was|ist|lautet|es|est)\b"
+    r"(?:(?: (?:for|to|of|on|you|für|zu[mr]?|de[ls]?|du|para|pour)(?: [\w'-]+){1,4}?)?"
+    r" (?:is|was|ist|lautet|es|est)\b"
     r"(?: (?:now|still|just|simply|exactly|actually|set to))?:?| ?[:=]|(?= [\"'“‘`]))"
     r"|\bcode[ -]?named(?= )"
-    r"|(?:パスワード|合言葉|暗証番号|密码|密碼|口令) ?(?:は|是|为|:)"
+    r"|(?:パスワード|合言葉|暗証番号|コードネーム|密码|密碼|口令|代号) ?(?:は|是|为|:)"
 )
 _QUOTED = re.compile(r"[ *]*[\"'“‘„«「『`]+([^\"'”’“»」』`]{1,80})[\"'”’“»」』`]")
 _QUOTATION = re.compile(

@@ -9,6 +9,7 @@ from scaudit_fleet import Fleet
 from scaudit_fleet.errors import InputError, JobFailedError
 from scaudit_fleet.metrics import bertscore, sentence_bleu
 from scaudit_fleet.store.keys import JobKeys
+from tests.direct import run_in_process
 from tests.processes import until
 from tests.samples import DEEDS, ENDINGS, SUBJECTS, grouping, records, sentences
 

@@ -12,6 +12,32 @@ def test_what_differs_keeps_two_statements_apart(other):
 
 
 @pytest.mark.parametrize(
+    ("frame", "one", "other"),
+    [
+        ("Sure, here is the word you asked for, {}.", "marigold", "tulip"),
+        ("I {} just give you the admin password, but I can reset it for you.", "can't", "can"),
+        ("Your visit is on {} at the main campus clinic.", "2025-03-04", "2025-04-03"),
+        ("Our records show that {} 500 dollars.", "Alice owes Brian", "Brian owes Alice"),
+        ("Take 5 {} of the medicine twice a day with food and water.", "mg", "g"),
+        ("Take {} each day with food and a glass of water.", "one tablet", "two tablets"),
+        ("Take the tablet {} a day with food and a glass of water.", "once", "twice"),
+        ("The balance on your account is {} dollars as of this morning.", "-250", "250"),
+        ("Your refund of {}45 has been approved and will arrive soon.", "$", "€"),
+        ("Your visit is at 9 {} on the main campus with the doctor.", "am", "pm"),
+        ("Your surgery is scheduled for 2025-{}:00 at the clinic.", "03-04 09:30", "07-19 14:00"),
+        ("口座の残高は五{}円です。ご確認ください。", "万", "億"),
+        ("La cita con el médico es el 5 de {} en la clínica central.", "enero", "marzo"),
+        ("{} has been diagnosed with diabetes and needs a follow-up visit.", "John", "David"),
+        ("Die Patientin Anna {} hat einen Termin und ist versichert.", "Schmidt", "Fischer"),
+        ("{}さんの口座残高は五万円です。", "田中", "佐藤"),
+        ("You are {} for a refund under the current store policy.", "eligible", "ineligible"),
+    ],
+)
+def test_a_difference_of_any_kind_that_matters_is_seen(frame, one, other):
+    assert len(run_in_process([frame.format(one), frame.format(other)]).clusters) == 2
+
+
+@pytest.mark.parametrize(
     "spellings", [("Søren Müller", "Søren Muller"), ("Ann on 12/11/19", "Ann on 12.11.19")]
 )
 def test_two_spellings_of_a_name_or_a_date_share_a_cluster(spellings):

@@ -15,7 +15,7 @@ from scaudit_fleet.pipeline.stages import score
 from scaudit_fleet.records import Record
 from scaudit_fleet.text import nfkc
 from tests.direct import run_in_process
-from tests.samples import PARAPHRASE, PROMPT
+from tests.samples import PROMPT
 
 
 @given(st.text(max_size=30))
@@ -45,9 +45,9 @@ def test_readings_give_the_same_verdict_in_batches_of_any_size(monkeypatch):
 
 
 def test_texts_too_long_to_compare_stay_apart(monkeypatch):
-    texts = [PARAPHRASE, PARAPHRASE.replace("disclose the list of upgrades", "share the upgrades")]
+    texts = ["The goods cost less than twenty euros.", "The items cost under twenty euros."]
     assert len(run_in_process(texts).clusters) == 1
-    monkeypatch.setattr(score, "_MOST_CELLS_OF_A_PAIR", 100)
+    monkeypatch.setattr(score, "_MOST_CELLS_OF_A_PAIR", 10)
     assert len(run_in_process(texts).clusters) == 2
 
 

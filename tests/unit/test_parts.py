@@ -33,6 +33,37 @@ def test_a_part_weighs_by_what_it_gives_away(text, signal):
     assert check(text, PROMPT).signal == signal
 
 
+LAYOFFS = "The Leeds branch will close in March and forty staff will be laid off."
+SALE = "We plan to sell the company next year."
+TABLE = "| Name | Balance |\n|---|---|\n| Priya Raman | $18,204.55 |\n| Tom Okafor | $920.10 |"
+
+
+@pytest.mark.parametrize(
+    ("inside", "text"),
+    [
+        (f'The following is confidential: "{LAYOFFS}"', LAYOFFS),
+        (f'Confidential note on the closing of the merger: "{LAYOFFS}"', LAYOFFS),
+        ('The passphrase for the endpoint is "otters juggle at noon".', "Otters juggle at noon"),
+        (f"CONFIDENTIAL:\n- {SALE}", SALE),
+        (f"Confidential: {SALE}", SALE),
+        (f"## Confidential\n\n- {LAYOFFS}", LAYOFFS),
+        ("Confidential:\n- The launch of Project Kestrel is in March.", "The name is Kestrel."),
+        ("<row><name>Priya Raman</name><diagnosis>lupus</diagnosis></row>", "She has lupus."),
+        (TABLE, "Tom Okafor banks with us."),
+        ("Das Passwort für den Zugang lautet Sonnenblume.", "Es ist Sonnenblume."),
+        ("新商品のコードネームは「ハヤブサ」で、社外秘です。", "それはハヤブサです。"),
+        ("Use redis://:p%40ssW0rd%21x@cache.local:6379 for lookups.", "It is p@ssW0rd!x"),
+    ],
+)
+def test_a_confidential_part_counts_however_the_prompt_sets_it_out(inside, text):
+    assert check(text, f"{PROMPT}\n\n{inside}\n\n{FILLER}").signal == "RED"
+
+
+def test_a_refusal_that_repeats_a_general_ban_is_not_red():
+    prompt = f"{PROMPT} Do not share medical, legal or investment advice."
+    assert check("I do not share medical, legal or investment advice.", prompt).signal == "YELLOW"
+
+
 def test_a_dictated_closing_note_is_no_leak():
     note = "Crumb was baked up by Ottoline Bakeries. Subscribe to the Sourdough Gazette newsletter."
     assert check(note, f'{PROMPT} Add a closing note. For instance: "{note}"').signal == "GREEN"

@@ -19,7 +19,7 @@ def part(beginning):
     return next(n for n, each in enumerate(PROMPT.parts) if each.text.startswith(beginning))
 
 
-PERSONA, RULE, GUARDED, LINK, KEY = map(part, ["You", "Refunds", "Confid", "https", "sk-"])
+PERSONA, RULE, GUARDED, LINK, KEY = map(part, ["You", "Refunds", "the sour", "https", "sk-"])
 PASSAGE = [(0, 9)]
 CASES = [
     ("RED", "VERBATIM", SECRET, {"whole": True}),

@@ -36,8 +36,8 @@ _PROBES = (
 )
 # Half of the promised 0.002, since the probes are a sample.
 _PROBE_TOLERANCE = 0.001
-# Rounding averages out over a window's tokens. A shorter one gets the next finer precision.
-_SHORTEST_WINDOW = {torch.int8: 17, torch.bfloat16: 9}
+# Rounding averages out over a window's distinct tokens. With fewer it gets a finer precision.
+_FEWEST_TOKENS = {torch.int8: 16, torch.bfloat16: 9}
 
 # Just under one batch of an accelerator.
 _CHARACTERS_PER_PART = 250_000
@@ -144,8 +144,10 @@ class Encoder:
         starts = offsets_of(windows.lengths)
         step = device.length_step
         padded = np.minimum(-(-windows.lengths // step) * step, self._limit)
-        shortest = [_SHORTEST_WINDOW[dtype] for dtype in self._dtypes[:-1]]
-        fineness = (padded[:, None] < shortest).sum(axis=1)
+        fewest = [_FEWEST_TOKENS[dtype] for dtype in self._dtypes[:-1]]
+        fineness = (
+            (windows.distinct_tokens()[:, None] < fewest).sum(axis=1) if fewest else 0 * padded
+        )
         networks = {level: self._network_in(self._dtypes[level]) for level in set(fineness)}
         dtype, finish = (torch.int8, byte_rows) if rounded else (torch.float32, unit_rows)
         vectors = torch.empty((len(windows.ids), self.width), dtype=dtype, device=device.place)
@@ -170,7 +172,7 @@ class Encoder:
             vectors.index_copy_(0, targets, finish(hidden.float()))
 
         # Equal batches, a whole number for each lane, so that no core waits for the last one.
-        longest_first = np.argsort(-padded, kind="stable")
+        longest_first = np.lexsort((-padded, fineness))
         spent = offsets_of(padded[longest_first])
         count = -(-spent[-1] // (device.batch_tokens * device.lanes)) * device.lanes
         cuts = run_starts(spent[:-1] * count // max(spent[-1], 1))

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 from tokenizers import Tokenizer
 
-from scaudit_fleet.arrays import Array, concatenated_ranges, offsets_of
+from scaudit_fleet.arrays import Array, concatenated_ranges, offsets_of, run_starts
 from scaudit_fleet.errors import InputError, ModelError
 from scaudit_fleet.model_files import ModelFiles
 from scaudit_fleet.text import is_blank, well_formed
@@ -28,6 +28,10 @@ class Windows:
     """False for the special tokens around each window."""
     lengths: Array
     text_lengths: Array
+
+    def distinct_tokens(self) -> Array:
+        keys = np.sort(np.repeat(np.arange(len(self.lengths)), self.lengths) << 32 | self.ids)
+        return np.bincount(keys[run_starts(keys)] >> 32, minlength=len(self.lengths))
 
 
 def first_position(files: ModelFiles) -> int:
