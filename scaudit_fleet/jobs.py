@@ -11,6 +11,7 @@ QUEUES: tuple[Queue, ...] = ("cpu", "gpu")
 
 # The first and the last stage of every job. Neither has units.
 UPLOAD, MERGE = "upload", "merge"
+NO_HOLDER = 0
 
 
 class State(StrEnum):
@@ -54,6 +55,8 @@ class Step:
     """On Redis's clock, in seconds."""
     place: int = -1
     """Its position in the job's plan. The upload is in none."""
+    holders: tuple[tuple[int, int], ...] = ()
+    """For each run of units: the process that has their vectors, and how many they are."""
 
 
 @dataclass(frozen=True, kw_only=True)

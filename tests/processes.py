@@ -12,6 +12,7 @@ from pathlib import Path
 
 import redis
 
+from scaudit_fleet.store import fleet
 from scaudit_fleet.workers.server import find_server
 
 COMMAND = [sys.executable, "-m", "scaudit_fleet"]
@@ -92,6 +93,10 @@ class Processes:
     def start_worker(self, queue, **settings):
         arguments = ["worker", "--queue", queue, "--redis", self.url, "--concurrency", "1"]
         return self.start([*COMMAND, *arguments], env=environment(**settings))
+
+    def models_loaded(self):
+        workers = fleet.present_workers(self.redis)
+        return sum(fleet.with_model(self.redis, each).model is not None for each in workers)
 
     def stored_bytes(self):
         """Every key and value on the server."""

@@ -51,9 +51,9 @@ class Cells:
     of_head: Array
 
     @classmethod
-    def around(cls, pooled: Array) -> "Cells":
+    def around(cls, pooled: Array, count: int | None = None) -> "Cells":
         """Seeded, so that the same heads always give the same cells."""
-        count = cell_count(len(pooled))
+        count = count or cell_count(len(pooled))
         sample = np.random.default_rng(0).permutation(len(pooled))[: count * _SAMPLES_PER_CELL]
         means = faiss.Kmeans(
             pooled.shape[1], count, niter=_ITERATIONS, spherical=True, min_points_per_centroid=1

@@ -11,6 +11,18 @@ from scaudit_fleet.arrays import Array, budget_slices
 _FIRST_LOOKAHEAD = 256
 
 
+def pair_holders(pairs: Array, holders: Array, lengths: Array) -> Array:
+    """Who should score each pair, given who has each text.
+
+    Of two texts that are apart, the one that serves more such pairs for its length is fetched.
+    """
+    apart = holders[pairs[:, 0]] != holders[pairs[:, 1]]
+    worth = np.bincount(pairs[apart].ravel(), minlength=len(lengths)) / np.maximum(lengths, 1)
+    staying = np.where(worth[pairs[:, 0]] >= worth[pairs[:, 1]], pairs[:, 1], pairs[:, 0])
+    chosen: Array = holders[staying]
+    return chosen
+
+
 def neighbourly_batches(
     pairs: Array, lengths: Array, *, most_cells: float, most_tokens: float
 ) -> Iterator[Array]:

@@ -6,14 +6,15 @@ that have ended give a handle on their output at once, and the first that has no
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import groupby
 from typing import Any, ClassVar, Concatenate, Generic, ParamSpec, TypeVar, get_args
 
 from scaudit_fleet.arrays import Array, joined
 from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import UnknownJobError
-from scaudit_fleet.jobs import MERGE, UPLOAD, JobStatus, Queue, Step
+from scaudit_fleet.jobs import MERGE, NO_HOLDER, UPLOAD, JobStatus, Queue, Step
 from scaudit_fleet.pipeline.held_vectors import HeldVectors
 from scaudit_fleet.pipeline.storage import JobStore
 from scaudit_fleet.pipeline.tables import restored, schema_of, stored_form
@@ -40,7 +41,10 @@ class OtherReleaseError(Exception):
 
 
 class Stage(ABC, Generic[In, Out]):
-    """Work in units, each from an `In` to an `Out`. A stage's fields are what it reads."""
+    """Work in units, each from an `In` to an `Out`. A stage's fields are what it reads.
+
+    A unit with a `holder` field goes to that process if it can, since its vectors are there.
+    """
 
     name: ClassVar[str]
     queue: ClassVar[Queue]
@@ -165,7 +169,11 @@ class Job:
             self._save(f"{len(self.outputs)}:in", due.units)
             name, queue = (due.stage.name, due.stage.queue) if due.stage else (MERGE, "cpu")
             place, now = len(self.outputs), self.store.now()
-            return Step(stage=name, queue=queue, units=len(due.units), started=now, place=place)
+            step = Step(stage=name, queue=queue, units=len(due.units), started=now, place=place)
+            if queue == "cpu" or self.store.vector_holders() < 2:
+                return step
+            runs = groupby(getattr(unit, "holder", NO_HOLDER) for unit in due.units)
+            return replace(step, holders=tuple((holder, len([*run])) for holder, run in runs))
 
     def run_unit(self, plan: Callable[["Job"], object], number: int) -> object:
         """Run a unit of the current step, and return its input."""

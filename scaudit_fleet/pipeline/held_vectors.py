@@ -1,5 +1,7 @@
 """Token vectors that stay with the process that made them, for as long as their job runs."""
 
+import os
+import socket
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -7,6 +9,11 @@ from scaudit_fleet.text import digest
 
 # Roughly what Python spends on an entry's key and its slot.
 _ENTRY_OVERHEAD = 200
+
+
+def this_holder() -> int:
+    """Names this process among the fleet's."""
+    return int.from_bytes(digest(f"{socket.gethostname()} {os.getpid()}")[:6]) + 1
 
 
 @dataclass

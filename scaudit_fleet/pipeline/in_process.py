@@ -90,6 +90,9 @@ class InProcess:
     def count(self, name: str, amount: int) -> None:
         """Counters are for a fleet's monitoring."""
 
+    def vector_holders(self) -> int:
+        return 1
+
     def now(self) -> float:
         return time.time()
 

@@ -12,7 +12,13 @@ from scaudit_fleet.pipeline.merge.outcome import write_result
 from scaudit_fleet.pipeline.merge.placement import Placement
 from scaudit_fleet.pipeline.merge.verdicts import Verdicts
 from scaudit_fleet.pipeline.stages import given_pairs
-from scaudit_fleet.pipeline.stages.catalogue import number_references, number_texts
+from scaudit_fleet.pipeline.stages.arrange import Arrange, learn_topics, renumber
+from scaudit_fleet.pipeline.stages.catalogue import (
+    References,
+    Texts,
+    number_references,
+    number_texts,
+)
 from scaudit_fleet.pipeline.stages.embed import Embed, Embedded
 from scaudit_fleet.pipeline.stages.heads import choose_heads, every_record
 from scaudit_fleet.pipeline.stages.judge import JudgeTexts
@@ -28,7 +34,7 @@ from scaudit_fleet.pipeline.stages.shortlist import Shortlist, train_cells
 def cluster(job: Job) -> None:
     references = job.derive(number_references)
     outlines = job.run(SplitReferences(references))
-    texts = job.derive(number_texts, references, job.run(ScanPrompts(references)))
+    texts = _texts(job, references)
     prepared = job.run(Prepare(texts, references))
     model = job.run(Load())
     searchable = job.run(EmbedReferences(references, outlines, model))
@@ -36,7 +42,7 @@ def cluster(job: Job) -> None:
     copies = job.derive(group_copies, texts, prepared, judged)
     near_copies = job.run(Precluster(texts, prepared, copies))
     heads = job.derive(choose_heads, texts, copies, near_copies)
-    embedded = job.run(Embed(heads, model))
+    embedded = job.run(Embed(heads, model, judged))
     matches = _settle(job, Matches(heads, model), embedded)
     job.begin_merge()
     verdicts = Verdicts(job, texts, references, outlines, prepared, judged)
@@ -47,7 +53,7 @@ def cluster(job: Job) -> None:
 def extend_collection(job: Job) -> None:
     references = job.derive(number_references)
     outlines = job.run(SplitReferences(references))
-    texts = job.derive(number_texts, references, job.run(ScanPrompts(references)))
+    texts = _texts(job, references)
     prepared = job.run(Prepare(texts, references))
     model = job.run(Load())
     searchable = job.run(EmbedReferences(references, outlines, model))
@@ -57,7 +63,7 @@ def extend_collection(job: Job) -> None:
     copies = job.derive(known.take_turn_and_mark_known, all_copies, model)
     near_copies = job.run(Precluster(texts, prepared, copies))
     heads = job.derive(choose_heads, texts, copies, near_copies)
-    embedded = job.run(Embed(heads, model, even_alone=True))
+    embedded = job.run(Embed(heads, model, judged, even_alone=True))
     adopted = job.run(Adopt(heads, model))
     matches = _settle(job, Matches(heads, model, adopted), embedded)
     job.run(Archive(heads, matches))
@@ -68,6 +74,12 @@ def extend_collection(job: Job) -> None:
     write_result(job, placement, model)
     known.remember_verdicts(job, texts, references, prepared, judged)
     add_to_collection(job, placement, embedded, model)
+
+
+def _texts(job: Job, references: Output[References]) -> Output[Texts]:
+    texts = job.derive(number_texts, references, job.run(ScanPrompts(references)))
+    places = job.run(Arrange(texts, job.derive(learn_topics, texts)))
+    return job.derive(renumber, texts, places) if places.ran else texts
 
 
 def _settle(job: Job, matches: Matches, embedded: Output[Embedded]) -> Matches:

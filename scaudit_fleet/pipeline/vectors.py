@@ -7,15 +7,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scaudit_fleet.arrays import Array, budget_slices
+from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import ModelError
+from scaudit_fleet.jobs import NO_HOLDER
 from scaudit_fleet.pipeline.engine import Job
+from scaudit_fleet.pipeline.held_vectors import this_holder
 from scaudit_fleet.pipeline.stages.load import Model, worker_encoder
 from scaudit_fleet.pipeline.storage import Cache
 from scaudit_fleet.text import normalise
 from scaudit_fleet.version import __version__
 
 if TYPE_CHECKING:
-    from scaudit_fleet.metrics.encoder import TokenVectors
+    from scaudit_fleet.metrics.encoder import Encoder, TokenVectors
 
 # Near enough for English and for Japanese in UTF-8.
 _BYTES_PER_TOKEN = 4.5
@@ -38,6 +41,12 @@ def encoding_units(keys: Array, sizes: Array, model: Model) -> list[SomeTexts]:
     return [SomeTexts(keys[n]) for n in budget_slices(estimated_tokens(sizes), model.unit_tokens)]
 
 
+def shares_vectors(settings: Settings, encoder: "Encoder") -> bool:
+    """Through the cache in Redis. Otherwise each process holds those that it makes."""
+    outruns_redis = encoder.tokens_per_second * encoder.width > _MOST_CACHED_BYTES_PER_SECOND
+    return not outruns_redis if settings.cache_size is None else settings.cache_size > 0
+
+
 class VectorSource:
     """One for each unit, since it counts what the unit had to encode."""
 
@@ -49,6 +58,7 @@ class VectorSource:
                 f"The gpu workers hold different models: {model.signature} and "
                 f"{self.encoder.signature}. Give them all the same copy."
             )
+        self.holder = NO_HOLDER if shares_vectors(job.settings, self.encoder) else this_holder()
 
     def of_keys(self, keys: Array) -> "TokenVectors":
         return self.of_texts(self._job.texts(keys))
@@ -75,8 +85,7 @@ class VectorSource:
     def cache(self, shelf: str = "") -> Cache | None:
         """Token vectors are on the shelf with no name. All shelves share one budget."""
         size, encoder = self._job.settings.cache_size, self.encoder
-        outruns_redis = encoder.tokens_per_second * encoder.width > _MOST_CACHED_BYTES_PER_SECOND
-        if size == 0 or (size is None and outruns_redis):
+        if self.holder != NO_HOLDER:
             return None
         return self._job.store.cache(
             f"{encoder.signature}|{encoder.runs_on}|{__version__}{shelf}",

@@ -16,6 +16,7 @@ class LoadedModel:
     revision: str | None = None
     device: str | None = None
     error: str | None = None
+    holds_vectors: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

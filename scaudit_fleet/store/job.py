@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from importlib.resources import files
+from itertools import compress
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -111,13 +112,14 @@ class StoredJob:
     def complete(self, step: int, unit: int) -> None:
         self._call("complete", step, unit)
 
-    def unattended(self, status: JobStatus) -> list[int]:
-        """What the current step still needs, and no process is running."""
+    def open_units(self, status: JobStatus) -> tuple[list[int], list[int]]:
+        """What the current step still needs: what no process is running, and what one is."""
         planned = status.steps[-1].units
         done = set(self.redis.hkeys(self.keys.units))
         needed = [unit for unit in range(planned) if b"done:%d" % unit not in done] or [CALLBACK]
-        holders = self.redis.mget([self.keys.lease(status.step, unit) for unit in needed])
-        return [unit for unit, holder in zip(needed, holders, strict=True) if holder is None]
+        leases = self.redis.mget([self.keys.lease(status.step, unit) for unit in needed])
+        running = list(compress(needed, leases))
+        return sorted({*needed} - {*running}), running
 
     def write(self, area: Area, fields: Mapping[Any, bytes | str]) -> None:
         if not fields:
@@ -145,6 +147,11 @@ class StoredJob:
 
     def count(self, name: str, amount: int) -> None:
         fleet.count(self.redis, name, amount)
+
+    def vector_holders(self) -> int:
+        present = (each for each in fleet.present_workers(self.redis) if "gpu" in each.queues)
+        models = (fleet.with_model(self.redis, each).model for each in present)
+        return sum(model.holds_vectors for model in models if model)
 
     def now(self) -> float:
         return server_time(self.redis)

@@ -24,7 +24,7 @@ def register_tasks(app: Celery, redis: Redis, settings: Settings, memo: Memo) ->
     def run(task: Task, *, job: str, step: int, unit: int) -> Counts:
         stored, counts = StoredJob(redis, job), Counts(parse_task_id(task.request.id))
 
-        def attempt(status: JobStatus) -> None:
+        def attempt(status: JobStatus, unit: int) -> None:
             work = Job(status, stored, settings, memo)
             try:
                 done = (
@@ -48,7 +48,7 @@ def _run(stored: StoredJob, job: Job, unit: int) -> Counts:
     stored.complete(job.status.step, unit)
     stored.count(f"units:{step.stage}", 1)
     sizes = {_COUNTED[name]: len(rows) for name, rows in vars(given).items() if name in _COUNTED}
-    return {"of": step.units, **sizes}
+    return {"unit": str(unit), "of": step.units, **sizes}
 
 
 def _call_back(app: Celery, stored: StoredJob, job: Job) -> Counts:

@@ -18,22 +18,24 @@ from scaudit_fleet.pipeline.engine import NotYetError
 from scaudit_fleet.store.connection import is_full
 from scaudit_fleet.store.job import CALLBACK, StoredJob
 from scaudit_fleet.store.renewal import renewing
+from scaudit_fleet.tasks.choosing import units_for
 
 MOST_ATTEMPTS = 4
 
 Outcome = Literal["done", "skipped", "retry", "failed", "deferred"]
+Work = Callable[[JobStatus, int], None]
 
 _WAIT_SECONDS = 0.1
 
 logger = logging.getLogger(__name__)
 
 
-def execute(
-    job: StoredJob, step: int, unit: int, settings: Settings, work: Callable[[JobStatus], None]
-) -> Outcome:
+def execute(job: StoredJob, step: int, unit: int, settings: Settings, work: Work) -> Outcome:
     """Raises nothing: an exception's message may quote a text, and Celery would log it."""
     try:
         try:
+            if unit != CALLBACK and job.status().steps[-1].holders:
+                return _attempt_some_unit(job, step, settings, work)
             return _attempt(job, step, unit, settings, work)
         except redis.ResponseError as error:
             if not is_full(error):
@@ -53,14 +55,25 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
 
 
+def _attempt_some_unit(job: StoredJob, step: int, settings: Settings, work: Work) -> Outcome:
+    done: list[int] = []
+    for unit in units_for(job, step, done):
+        outcome = _attempt(job, step, unit, settings, work, wait=False)
+        if outcome == "done":
+            done.append(unit)
+        elif outcome != "skipped":
+            return outcome
+    return "done" if done else "skipped"
+
+
 def _attempt(
-    job: StoredJob, step: int, unit: int, settings: Settings, work: Callable[[JobStatus], None]
+    job: StoredJob, step: int, unit: int, settings: Settings, work: Work, *, wait: bool = True
 ) -> Outcome:
     token = uuid4().hex
     # Waiting for another holder, who may be dead, keeps a chord from counting an undone unit.
-    while (attempt := job.claim(step, unit, token, settings.lease_seconds)) == 0:
+    while (attempt := job.claim(step, unit, token, settings.lease_seconds)) == 0 and wait:
         time.sleep(_WAIT_SECONDS)
-    if attempt < 0:
+    if attempt <= 0:
         return "skipped"
 
     with _lease_kept(job, step, unit, token, settings.lease_seconds):
@@ -76,7 +89,7 @@ def _attempt(
             )
         else:
             try:
-                work(status)
+                work(status, unit)
                 return "done"
             except (redis.ConnectionError, redis.TimeoutError):
                 raise

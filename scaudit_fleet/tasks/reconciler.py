@@ -33,7 +33,7 @@ def sweep(app: Celery, redis: Redis) -> None:
             noted.add(position := f"{job.id} {status.step} {status.units_done}")
             # Reading the queues is costly, so a job that is moving is left alone.
             if status.state is State.RUNNING and position in before:
-                stalled += [(status, unit) for unit in job.unattended(status)]
+                stalled += [(status, unit) for unit in job.open_units(status)[0]]
 
     queued = queued_task_ids(redis) if stalled else set()
     for status, unit in stalled:

@@ -16,6 +16,7 @@ from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import FleetError, UnknownJobError
 from scaudit_fleet.pipeline.held_vectors import HeldVectors
 from scaudit_fleet.pipeline.stages.load import worker_encoder
+from scaudit_fleet.pipeline.vectors import shares_vectors
 from scaudit_fleet.store import fleet
 from scaudit_fleet.store.connection import RedisAddress
 from scaudit_fleet.store.job import active_jobs
@@ -60,7 +61,12 @@ def assign_duties(
         except FleetError as error:
             logger.error("%s", error)
             return fleet.LoadedModel(name=name, error=str(error))
-        return fleet.LoadedModel(name=name, revision=encoder.files.revision, device=encoder.runs_on)
+        return fleet.LoadedModel(
+            name=name,
+            revision=encoder.files.revision,
+            device=encoder.runs_on,
+            holds_vectors=not shares_vectors(settings, encoder),
+        )
 
     def report_model() -> None:
         model = load_model()

@@ -25,6 +25,7 @@ BENCHMARKS = {
     "collection": scale.growing_collection,
     "million": scale.a_million,
     "workers": workers.two_workers,
+    "once": workers.encoded_once,
     "simulation": workers.simulated_cards,
     "index": scale.many_references,
     "screen": scale.screening,

@@ -1,10 +1,9 @@
 """The workers' app with an encoder that only sleeps: `celery --app scripts.benchmarks.stand_in`.
 
-It takes a card's time, and its stored vectors have the real size. They mean nothing: a text's
-checksum picks its topic, and so its neighbours.
+It takes a card's time, and its stored vectors have the real size. They mean nothing: the number
+that starts a text picks its topic, and so its neighbours.
 """
 
-import os
 import sys
 import time
 import zlib
@@ -16,13 +15,12 @@ import numpy as np
 from scaudit_fleet.pipeline.vectors import estimated_tokens
 from scaudit_fleet.workers.celery import app as app
 
-# Half of what an H100 gave with six layers, since the default model has twelve.
-TOKENS_PER_SECOND = 1.2e6
-_CELLS_PER_SECOND = 15_000 * TOKENS_PER_SECOND
-_WIDTH = 384
+# What an H100 gave with release 0.2.0.
+TOKENS_PER_SECOND, _CELLS_PER_SECOND = 2.8e6, 12e9
+_WIDTH, _TOPIC_COUNT = 384, 1000
 
 _draw = np.random.default_rng(0)
-_TOPICS = _draw.standard_normal((int(os.environ["STAND_IN_TOPICS"]), _WIDTH), np.float32)
+_TOPICS = _draw.standard_normal((_TOPIC_COUNT, _WIDTH), np.float32)
 _ACCENTS = _draw.standard_normal((1009, _WIDTH), np.float32) * 0.6
 
 
@@ -30,9 +28,6 @@ _ACCENTS = _draw.standard_normal((1009, _WIDTH), np.float32) * 0.6
 class TokenVectors:
     checksums: np.ndarray
     lengths: np.ndarray
-
-    def rounded(self) -> "TokenVectors":
-        return self
 
     def pooled(self) -> np.ndarray:
         rows = _TOPICS[self.checksums % len(_TOPICS)] + _ACCENTS[self.checksums % len(_ACCENTS)]
@@ -48,10 +43,13 @@ class TokenVectors:
         return cls(np.array(checksums), np.array(list(map(len, texts))) // (_WIDTH + 1))
 
 
-def encode_texts(texts: list[str]) -> TokenVectors:
+def encode_texts(texts: list[str], rounded: bool) -> TokenVectors:
     lengths = estimated_tokens(np.array(list(map(len, texts)))).astype(int)
     time.sleep(lengths.sum() / TOKENS_PER_SECOND)
-    return TokenVectors(np.array([zlib.crc32(text.encode()) for text in texts]), lengths)
+    checksums = [
+        (zlib.crc32(text.encode()) >> 10) * _TOPIC_COUNT + int(text.split()[0]) for text in texts
+    ]
+    return TokenVectors(np.array(checksums), lengths)
 
 
 def find_matches(texts: TokenVectors, pairs: np.ndarray, *_: object) -> np.ndarray:

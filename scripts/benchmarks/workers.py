@@ -1,31 +1,36 @@
 """What more workers gain: two real ones, and many simulated ones."""
 
+import re
 import statistics
-import string
 import sys
 from pathlib import Path
 
 from scaudit_fleet import Fleet
-from scaudit_fleet.store.fleet import present_workers
+from scaudit_fleet.profiles import DEFAULT_MODEL
+from scaudit_fleet.results import Stats
 from scaudit_fleet.workers.launch import worker_command
 from scripts.benchmarks.measuring import Rows, load, take_turns
 from tests.processes import ROOT, Processes, environment, until
 
-_COPIES, _ANSWERS_PER_TOPIC, _NODES = 5, 25, 8
-# The last needs 15 GB of memory.
-_FLEETS = (1, {}), (8, {}), (32, {}), (64, {}), (8, {"cache_size": "12GB"})
+_COPIES, _NODES, _EVERY_NTH_PROMPT = 5, 8, 3
+_FLEETS = 1, 8, 32
+
+
+def _start_single_threaded(processes: Processes, count: int, **settings: object) -> None:
+    processes.start_redis()
+    processes.start_worker("cpu")
+    variables = environment(redis=processes.url, **settings)
+    variables |= {"OMP_NUM_THREADS": "1"} if count > 1 or not settings else {}
+    for number in range(count):
+        processes.start(worker_command("gpu", 1, "warning", f"gpu{number}"), env=variables)
+    until(lambda: processes.models_loaded() == count)
 
 
 def two_workers(data: Path) -> Rows:
     rows, seconds = load(data, "responses_2k"), {2: [], 1: []}
     for count in [2, 1] * 3:
         with Processes() as processes, Fleet(processes.url) as fleet:
-            processes.start_redis()
-            processes.start_worker("cpu")
-            variables = environment(redis=processes.url) | {"OMP_NUM_THREADS": "1"}
-            for number in range(count):
-                processes.start(worker_command("gpu", 1, "warning", f"gpu{number}"), env=variables)
-            until(lambda count=count: len(present_workers(processes.redis)) > count)
+            _start_single_threaded(processes, count)
             for job in [fleet.submit(["Load the", f"model {n}."]) for n in range(2 * count)]:
                 job.wait()
             seconds[count] += take_turns(lambda: fleet.submit(rows).result(), turns=1)[0]
@@ -38,26 +43,57 @@ def two_workers(data: Path) -> Rows:
     )
 
 
-def enciphered(texts: list[str], shift: int) -> list[str]:
-    """Texts that repeat themselves as the originals do, and share no word with them."""
-    letters = string.ascii_lowercase
-    cipher = str.maketrans(letters, letters[shift:] + letters[:shift])
-    return [text.translate(cipher) for text in texts]
+def encoded_once(data: Path) -> Rows:
+    from scaudit_fleet.metrics.encoder import load_encoder
+
+    rows = load(data, "responses_20k")
+    prompts = set(sorted({row["group"] for row in rows})[::_EVERY_NTH_PROMPT])
+    texts = [row["text"] for row in rows if row["group"] in prompts]
+    needed = sum(map(len, load_encoder(DEFAULT_MODEL).tokenise(list(set(texts)))))
+    references = sorted({row["reference"] for row in load(data, "leaks_system_prompts")})
+    for count, given in ((1, references), (4, references), (4, None)):
+        with Processes() as processes, Fleet(processes.url) as fleet:
+            _start_single_threaded(processes, count, cache_size=0)
+            stats = fleet.submit(texts, given).summary().stats
+        print(f"Seconds by stage: {stats.seconds}", file=sys.stderr)
+        yield (
+            f"{len(texts):,} of responses_20k{' against ten references' * bool(given)}, cache off, "
+            f"{count} `gpu` worker{'s' * (count > 1)}",
+            f"{stats.tokens_encoded:,} tokens encoded",
+            f"in its distinct texts: {needed:,}",
+            f"{stats.tokens_encoded / needed:.2f} times as many",
+        )
+
+
+def dense_copies(rows: list[dict]) -> list[str]:
+    """Five copies that each lack another fifth of the sentences. Each starts with its prompt."""
+    numbers = {group: n for n, group in enumerate(sorted({row["group"] for row in rows}))}
+    return [
+        f"{numbers[row['group']]} "
+        + " ".join(
+            sentence
+            for n, sentence in enumerate(re.split(r"(?<=[.!?])\s+", row["text"]))
+            if n % _COPIES != copy
+        )
+        for copy in range(_COPIES)
+        for row in rows
+    ]
 
 
 def simulated_cards(data: Path) -> Rows:
-    originals = [row["text"] for row in load(data, "responses_20k")]
-    texts = [text for shift in range(_COPIES) for text in enciphered(originals, shift)]
-    for count, settings in _FLEETS:
-        seconds, traffic = _simulate(texts, count, settings)
+    texts = dense_copies(load(data, "responses_20k"))
+    for count in _FLEETS:
+        stats, traffic = _simulate(texts, count)
+        seconds = stats.seconds
         print(f"Seconds by stage: {seconds}", file=sys.stderr)
         moved = traffic["total_net_input_bytes"] + traffic["total_net_output_bytes"]
         on_cards = seconds["embed"] + seconds["score"]
         yield (
             f"Simulation: {len(texts):,} responses, {count} sleeping `gpu` "
-            f"worker{'s' * (count > 1)}{', vectors cached' * bool(settings)}",
+            f"worker{'s' * (count > 1)}",
             f"{sum(seconds.values()):.0f} s",
             "",
+            f"{stats.tokens_encoded / 1e6:.0f} million tokens encoded; "
             f"`gpu` stages {on_cards:.1f} s, "
             f"upload and `merge` {seconds['upload'] + seconds['merge']:.1f} s; "
             f"{moved / len(texts) / 1e3:.0f} kB and "
@@ -67,18 +103,15 @@ def simulated_cards(data: Path) -> Rows:
         )
 
 
-def _simulate(texts: list[str], count: int, settings: dict) -> tuple[dict[str, float], dict]:
+def _simulate(texts: list[str], count: int) -> tuple[Stats, dict]:
     with Processes() as processes, Fleet(processes.url) as fleet:
         processes.start_redis()
-        variables = environment(redis=processes.url, **settings) | {
-            "STAND_IN_TOPICS": str(len(texts) // _ANSWERS_PER_TOPIC),
-            "PYTHONPATH": str(ROOT),
-        }
+        variables = environment(redis=processes.url, held_size="12GB") | {"PYTHONPATH": str(ROOT)}
         processes.start(worker_command("cpu", None, "warning", "cpu"), env=variables)
         nodes = min(count, _NODES)
         for node in range(nodes):
             command = worker_command("gpu", count // nodes, "warning", f"gpu{node}")
             command[command.index("--app=scaudit_fleet.workers")] = f"--app={__package__}.stand_in"
             processes.start(command, env=variables)
-        until(lambda: len(present_workers(processes.redis)) > nodes)
-        return fleet.submit(texts).summary().stats.seconds, processes.redis.info()
+        until(lambda: processes.models_loaded() == nodes)
+        return fleet.submit(texts).summary().stats, processes.redis.info()

@@ -18,6 +18,8 @@ class Candidates:
     sizes: ByHead
     weights: ByHead
     partitions: ByHead
+    texts: ByHead
+    """The number of the text that stands for each."""
     new_count: int
     """So many come first. The rest have their cluster already."""
 
@@ -48,6 +50,7 @@ def choose_heads(
         sizes=texts.whole.sizes[examples],
         weights=np.bincount(head_of_group, copies.weights).astype(np.int64),
         partitions=copies.partitions[groups],
+        texts=examples,
         new_count=len(groups) - copies.known.sum(),
         groups=groups,
         cluster_ids=np.array([f"c{r.tobytes().hex()}" for r in copies.digests[groups, :8]], str),
@@ -61,4 +64,6 @@ def choose_heads(
 def every_record(job: Job, texts: Output[Texts]) -> Candidates:
     rows = texts.whole.text_of_record
     ones = np.ones(len(rows), np.int64)
-    return Candidates(texts.whole.keys[rows], texts.whole.sizes[rows], ones, 0 * ones, len(rows))
+    return Candidates(
+        texts.whole.keys[rows], texts.whole.sizes[rows], ones, 0 * ones, rows, len(rows)
+    )

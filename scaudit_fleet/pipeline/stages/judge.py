@@ -41,6 +41,7 @@ class Judged(EncoderUse):
     leaks: JsonRows[Leak | None]
     finding_digests: ByText
     """Of the signal and the references that earn it. Zeros for GREEN."""
+    holders: ByText
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,7 @@ class JudgeTexts(Stage[ToJudge, Judged], name="judge", queue="gpu"):
         return Judged(
             JsonRows.of(Leak | None, leaks),
             digest_rows(map(finding, leaks)),
+            np.full(len(leaks), source.holder),
             tokens_encoded=source.tokens_encoded,
             cache_hits=cache_hits,
         )

@@ -6,7 +6,7 @@ from hashlib import sha256
 import numpy as np
 
 from scaudit_fleet.arrays import Array
-from scaudit_fleet.clustering.locality import neighbourly_batches
+from scaudit_fleet.clustering.locality import neighbourly_batches, pair_holders
 from scaudit_fleet.clustering.shortlist import unseen_pairs
 from scaudit_fleet.clustering.wording import wording_of
 from scaudit_fleet.pipeline.engine import Job, Output, Stage
@@ -32,6 +32,7 @@ class ToScore:
     text_keys: Array
     pairs: ByPair
     """Positions in `heads` and `text_keys`."""
+    holder: int
 
 
 @dataclass(frozen=True)
@@ -47,15 +48,19 @@ class Score(Stage[ToScore, Scored], name="score", queue="gpu"):
             return []
         tokens, keys = self.matches.model.shared.unit_tokens, self.matches.heads.shared.text_keys
         pairs = unseen_pairs(self.shortlisted.whole.pairs, self.matches.scored.pairs)
-        lengths = self.embedded.shared.lengths
-        batches = neighbourly_batches(
-            pairs[self.by_f1_alone | (lengths[pairs].prod(axis=1) <= _MOST_CELLS_OF_A_PAIR)],
-            lengths,
-            most_cells=tokens * _CELLS_PER_TOKEN,
-            most_tokens=min(tokens * _MOST_ENCODING_UNITS, _MOST_TOKENS),
-        )
-        numbered = (np.unique(batch, return_inverse=True) for batch in batches)
-        return [ToScore(heads, keys[heads], pairs) for heads, pairs in numbered]
+        lengths, units = self.embedded.shared.lengths, []
+        pairs = pairs[self.by_f1_alone | (lengths[pairs].prod(axis=1) <= _MOST_CELLS_OF_A_PAIR)]
+        holders = pair_holders(pairs, self.embedded.shared.holders, lengths)
+        for holder in np.unique(holders).tolist():
+            for batch in neighbourly_batches(
+                pairs[holders == holder],
+                lengths,
+                most_cells=tokens * _CELLS_PER_TOKEN,
+                most_tokens=min(tokens * _MOST_ENCODING_UNITS, _MOST_TOKENS),
+            ):
+                heads, places = np.unique(batch, return_inverse=True)
+                units.append(ToScore(heads, keys[heads], places, holder))
+        return units
 
     def run(self, job: Job, unit: ToScore) -> Scored:
         from scaudit_fleet.metrics.encoder import find_matches
