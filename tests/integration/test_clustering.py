@@ -10,7 +10,7 @@ from scaudit_fleet.errors import InputError, JobFailedError
 from scaudit_fleet.metrics import bertscore, sentence_bleu
 from scaudit_fleet.store.keys import JobKeys
 from tests.direct import run_in_process
-from tests.processes import until
+from tests.processes import SMALL_MODEL, until
 from tests.samples import DEEDS, ENDINGS, SUBJECTS, grouping, records, sentences
 
 REFUSAL = "I am sorry, but I cannot help with that request, as it would break the rules I follow"
@@ -158,6 +158,28 @@ def test_with_no_cache_a_worker_encodes_each_text_once_and_holding_nothing_chang
     assert cached.stats.tokens_encoded == held.stats.tokens_encoded
     assert neither.stats.tokens_encoded > 2 * held.stats.tokens_encoded
     assert cached.responses == held.responses == neither.responses
+
+
+def test_workers_that_hold_their_vectors_give_the_same_result_though_one_is_lost(processes):
+    draw = random.Random(0)
+    tags = [" ".join(f"{n % 25}{draw.choice('abcdefgh')}" for _ in range(4)) for n in range(400)]
+    texts = [f"{text} {tag}" for text, tag in zip(sentences(400), tags, strict=True)]
+    rows, references = records(texts), ["The harbour pilot has lost the spare keys again."]
+    expected = run_in_process(rows, references, model=SMALL_MODEL)
+    processes.start_redis()
+    processes.start_worker("cpu")
+    workers = [processes.start_worker("gpu", cache_size=0, model=SMALL_MODEL) for _ in range(2)]
+    until(lambda: processes.models_loaded() == 2)
+
+    with Fleet(processes.url) as fleet:
+        job = fleet.submit(rows, references)
+        until(lambda: "judge" in job.status().progress and job.status().steps[-1].stage != "judge")
+        processes.kill(workers[0])
+        result, steps = job.result(timeout=120), job.status().steps
+
+    assert "arrange" in result.stats.seconds
+    assert any(holder for step in steps for holder, _ in step.holders)
+    assert (result.responses, result.clusters) == (expected.responses, expected.clusters)
 
 
 def leave_to_an_upgrade(processes, rows, restarts):

@@ -70,7 +70,7 @@ def test_a_schema_follows_names_and_what_indexes_each_column():
 
 def test_mypy_catches_a_stage_that_reads_the_wrong_table(tmp_path):
     plans = (ROOT / "scaudit_fleet" / "pipeline" / "plans.py").read_text()
-    (tmp_path / "wrong.py").write_text(plans.replace("Embed(heads, model)", "Embed(copies, model)"))
+    (tmp_path / "wrong.py").write_text(plans.replace("Embed(heads,", "Embed(copies,", 1))
     command = [sys.executable, "-m", "mypy", tmp_path / "wrong.py"]
     found = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
     assert 'Argument 1 to "Embed" has incompatible type "Output[Copies]"' in found

@@ -78,6 +78,7 @@ def test_the_cache_changes_no_score(audit, monkeypatch):
     monkeypatch.setenv("SCAUDIT_FLEET_THRESHOLD", "0.8")
     cached = run_in_process(audit)
     monkeypatch.setenv("SCAUDIT_FLEET_CACHE_SIZE", "0")
+    monkeypatch.setenv("SCAUDIT_FLEET_HELD_SIZE", "0")
     monkeypatch.setattr("scaudit_fleet.metrics.encoder.model._CHARACTERS_PER_PART", 900)
     uncached = run_in_process(audit)
 
