@@ -10,13 +10,13 @@ ENTRYPOINT ["scaudit-fleet"]
 
 # PyPI's torch brings its own CUDA libraries, so the host needs only a driver.
 FROM base AS cuda
-RUN pip install torch
+RUN pip install 'torch<2.15'
 COPY . /src
 RUN pip install /src
 USER 10001
 
 FROM base AS cpu
-RUN pip install torch --index-url https://download.pytorch.org/whl/cpu --extra-index-url https://pypi.org/simple
+RUN pip install 'torch<2.15' --index-url https://download.pytorch.org/whl/cpu --extra-index-url https://pypi.org/simple
 COPY . /src
 RUN pip install /src
 USER 10001
