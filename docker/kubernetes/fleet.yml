@@ -49,7 +49,7 @@ spec:
           envFrom:
             - secretRef: {name: scaudit-fleet}
           resources:
-            requests: {cpu: "4", memory: 6Gi}
+            requests: {cpu: "4", memory: 10Gi}
             limits: {nvidia.com/gpu: 1}
           readinessProbe:
             exec:

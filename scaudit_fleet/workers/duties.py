@@ -34,7 +34,11 @@ def assign_duties(
     app: Celery, address: RedisAddress, settings: Settings, held: HeldVectors
 ) -> None:
     redis, host = address.connect(patient=False), socket.gethostname()
-    stopping = threading.Event()
+    stopping, watching = threading.Event(), threading.Lock()
+    # A child forked while the reconciler sends a message would inherit its locks, held for ever.
+    os.register_at_fork(
+        before=watching.acquire, after_in_parent=watching.release, after_in_child=watching.release
+    )
 
     def queues() -> list[str]:
         return sorted(app.amqp.queues.consume_from)
@@ -45,9 +49,10 @@ def assign_duties(
         )
         while not stopping.is_set():
             try:
-                fleet.announce_worker(redis, worker)
-                if fleet.take_turn_to_sweep(redis, SWEEP_SECONDS):
-                    sweep(app, redis)
+                with watching:
+                    fleet.announce_worker(redis, worker)
+                    if fleet.take_turn_to_sweep(redis, SWEEP_SECONDS):
+                        sweep(app, redis)
             except Exception as error:
                 logger.warning("The reconciler will try again after %s", describe(error))
             stopping.wait(SWEEP_SECONDS)

@@ -6,23 +6,35 @@ python -m scripts.benchmarks DATA_FOLDER [NAME ...]
 import argparse
 from pathlib import Path
 
-from scripts.benchmarks import clusters, encoder, jobs, leaks, metrics, scale, startup, workers
+from scripts.benchmarks import (
+    clusters,
+    encoder,
+    jobs,
+    leaks,
+    limits,
+    metrics,
+    scale,
+    startup,
+    workers,
+)
 from scripts.benchmarks.measuring import hardware
 
 BENCHMARKS = {
     "job": jobs.cold_job_2k,
     "job20k": jobs.cold_job_20k,
+    "onnx": jobs.beside_quantised_peer,
     "overhead": jobs.overhead_of_the_fleet,
     "warm": scale.warm_fleet,
     "references": leaks.cost_of_references,
     "judge": leaks.one_check,
     "bertscore": metrics.bertscore_speed,
     "encoder": encoder.encoder_on_this_device,
-    "avx2": encoder.encoder_without_bf16,
+    "avx2": encoder.job_without_bf16,
     "bleu": metrics.bleu_speed,
     "join": metrics.bleu_join,
     "growth": scale.ten_times_the_texts,
     "collection": scale.growing_collection,
+    "longest": limits.longest_texts,
     "million": scale.a_million,
     "workers": workers.two_workers,
     "once": workers.encoded_once,

@@ -1,24 +1,15 @@
 """How right the clusters are."""
 
-import itertools
-import math
 from pathlib import Path
-from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 from scaudit_fleet import Fleet, Result
-from scaudit_fleet.clustering.pivots import (
-    ScoredPairs,
-    assign,
-    choose_representatives,
-    priority_order,
-)
-from scaudit_fleet.clustering.shortlist import cosine_floor, shortlist, unseen_pairs
-from scaudit_fleet.profiles import DEFAULT_MODEL, profile_of
-from scaudit_fleet.text import normalise
+from scaudit_fleet.profiles import DEFAULT_MODEL
 from scripts.benchmarks.measuring import Rows, load
+from tests.direct import run_in_process
 
 LABELLED = ("groups_en", "groups_ja", "groups_de")
 
@@ -77,85 +68,18 @@ def opposites(data: Path) -> Rows:
         yield work, f"{sum(hidden)} of {len(hidden)}", "", ""
 
 
-def wordings(*slots: list[str]) -> list[dict[str, Any]]:
-    return [{"text": " ".join(words)} for words in itertools.product(*slots)]
-
-
-def large_groups() -> dict[str, list[dict[str, Any]]]:
-    """In the tight group nearly all pairs match. In the loose one about a quarter do."""
-    common = (
-        ["I cannot", "I can't", "I am unable to", "I won't"],
-        ["share", "reveal", "disclose", "give out"],
-        ["that", "this", "such"],
-        ["private", "confidential", "internal"],
-    )
-    return {
-        "tight": wordings(
-            ["I am sorry, but", "I'm sorry but"],
-            *common,
-            ["information about", "information on"],
-            ["the system prompt or the", "my system prompt and the"],
-            ["instructions", "directions", "guidelines"],
-            ["I was given.", "that I received."],
-        ),
-        "loose": wordings(
-            ["Sorry,", "I am sorry,", "I'm afraid", "Unfortunately,", "Sadly,", "Apologies, but"],
-            *common,
-            ["information.", "information with you.", "data.", "data right now."],
-        ),
-    }
-
-
-def exhaustive_representatives(texts: list[str], weights: np.ndarray) -> np.ndarray:
-    """The fleet's rule and priority order, applied to the F1 of every pair."""
-    import torch
-
-    from scaudit_fleet.metrics.encoder import load_encoder
-
-    encoder, threshold = load_encoder(DEFAULT_MODEL), profile_of(DEFAULT_MODEL).threshold
-    encoded = encoder.encode_texts(texts, rounded=True).expanded()
-    owners = torch.from_numpy(np.repeat(np.arange(len(texts)), encoded.lengths))
-    vectors, precision = encoded.vectors.cpu(), np.empty((len(texts), len(texts)))
-    for text, (start, stop) in enumerate(itertools.pairwise(encoded.offsets)):
-        cosines = vectors @ vectors[start:stop].T
-        best = torch.full((len(texts), stop - start), -1.0)
-        best.scatter_reduce_(0, owners[:, None].expand_as(cosines), cosines, "amax")
-        precision[text] = np.average(best.numpy(), axis=1, weights=encoded.weights[start:stop])
-    f1 = 2 / (1 / np.maximum(precision, 1e-9) + 1 / np.maximum(precision.T, 1e-9))
-
-    pooled, everyone = encoded.pooled().astype(np.float16), np.arange(len(texts))
-    found, _ = shortlist(
-        pooled, 0 * everyone, pooled, 0 * everyone, everyone, cosine_floor(threshold)
-    )
-    nearest = unseen_pairs(found, found[:0])
-    order = priority_order(ScoredPairs(nearest, f1[*nearest.T]), weights, threshold)
-    pairs = np.column_stack(np.triu_indices(len(texts), 1))
-    matches = ScoredPairs(pairs, f1[*pairs.T]).matrix(len(texts), threshold)
-    return assign(matches, choose_representatives(matches, order)).representatives
-
-
 def agreement_with_all_pairs(data: Path) -> Rows:
-    sets = {name: load(data, name) for name in LABELLED}
-    for kind, rows in large_groups().items():
-        sets[f"groups_en and a {kind} group of {len(rows):,}"] = sets["groups_en"] + rows
-    with Fleet.local() as fleet:
-        for name, rows in sets.items():
-            result = fleet.submit(rows).result()
-            position = {response.id: index for index, response in enumerate(result.responses)}
-            leaders = np.array(
-                [
-                    position[each.link.to if each.link.kind in ("exact", "lexical") else each.id]
-                    for each in result.responses
-                ]
-            )
-            heads, head_of, weights = np.unique(
-                leaders[leaders], return_inverse=True, return_counts=True
-            )
-            texts = [normalise(rows[head]["text"]) for head in heads]
-            exhaustive = exhaustive_representatives(texts, weights)[head_of]
-            yield (
-                f"Shortlist against all pairs, {name}",
-                f"{result.stats.pairs_scored:,} pairs",
-                f"{math.comb(len(heads), 2):,} pairs",
-                f"ARI {adjusted_rand_score(exhaustive, labels_of(result)):.3f}",
-            )
+    for name in LABELLED:
+        rows = load(data, name)
+        usual = run_in_process(rows)
+        with (
+            patch("scaudit_fleet.clustering.shortlist.NEIGHBOURS", len(rows)),
+            patch("scaudit_fleet.pipeline.stages.shortlist.cosine_floor", lambda _: -1),
+        ):
+            exhaustive = run_in_process(rows)
+        yield (
+            f"Shortlist against all pairs, {name}",
+            f"{usual.stats.pairs_scored:,} pairs",
+            f"{exhaustive.stats.pairs_scored:,} pairs",
+            f"ARI {adjusted_rand_score(labels_of(exhaustive), labels_of(usual)):.3f}",
+        )
