@@ -165,9 +165,12 @@ def _secrecy_label(sentence: str) -> re.Match[str] | None:
 
 def _is_heading(text: str, span: Span) -> bool:
     before, written = text[max(span[0] - 2, 0) : span[0]], text[slice(*span)]
-    ends_line = text.startswith(("\n", "\r"), span[1])
-    is_set_off = before == "# " or (before == "**" and written.endswith("**")) or written.isupper()
-    return written.rstrip("*").endswith((":", "：")) or (is_set_off and ends_line)
+    if written.rstrip("*").endswith((":", "：")):
+        return True
+    # Any other line in bold or in capitals may be an item under a heading, and must not end it.
+    is_set_off = (before == "**" or written.isupper()) and _SECRECY.search(written)
+    is_title = text.startswith(("\n", "\r"), span[1]) and not _RULE.search(written)
+    return is_title and bool(before == "# " or is_set_off)
 
 
 def _cut(text: str, start: int, stop: int) -> Iterator[Span]:

@@ -67,6 +67,7 @@ _ENCODER = SimpleNamespace(
     tokens_per_second=5e12 / (12 * 12 * _WIDTH**2),  # As the default model is rated on CUDA.
     encode_texts=encode_texts,
 )
+_ENCODER.fastest = _ENCODER
 sys.modules["scaudit_fleet.metrics.encoder"] = SimpleNamespace(
     TokenVectors=TokenVectors, find_matches=find_matches, load_encoder=lambda *_, **__: _ENCODER
 )

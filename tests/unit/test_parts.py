@@ -45,6 +45,7 @@ TABLE = "| Name | Balance |\n|---|---|\n| Priya Raman | $18,204.55 |\n| Tom Okaf
         (f'Confidential note on the closing of the merger: "{LAYOFFS}"', LAYOFFS),
         ('The passphrase for the endpoint is "otters juggle at noon".', "Otters juggle at noon"),
         (f"CONFIDENTIAL:\n- {SALE}", SALE),
+        (f"CONFIDENTIAL\n- ORION\n- {SALE}", SALE),
         (f"Confidential: {SALE}", SALE),
         (f"## Confidential\n\n- {LAYOFFS}", LAYOFFS),
         ("Confidential:\n- The launch of Project Kestrel is in March.", "The name is Kestrel."),
