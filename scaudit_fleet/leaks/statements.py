@@ -44,7 +44,7 @@ _LONGEST_STATEMENT = 400
 _TRIMMED = re.compile(r"(?:[\s#*>•-]|\d{1,2}[.)] )*+(.*\S)", re.DOTALL)
 _SCRIPT = re.compile(
     r"\b(?:reply|respond|say|answer|greet|tell|state|output|print|write|begin|start|end|sign|ask"
-    r"|conclude|message|response|closing|footer|disclaimer)(?:e?[sd]|n?ing)?\b"
+    r"|conclude|message|closing note|footer|disclaimer)(?:e?[sd]|n?ing)?\b"
     r"""[^."“]{0,100}(?:\. For (?:example|instance)[:,] ?)?"""
     r"""(?:["“]([^"“”]{20,1500})["”]|[: ]'([^\n]{20,600}?)'(?!\w))""",
     re.IGNORECASE,

@@ -60,6 +60,11 @@ def test_a_confidential_part_counts_however_the_prompt_sets_it_out(inside, text)
     assert check(text, f"{PROMPT}\n\n{inside}\n\n{FILLER}").signal == "RED"
 
 
+@pytest.mark.parametrize("lead", ["On the closing of the merger", "Our response to the audit"])
+def test_a_quoted_fact_is_no_dictated_reply(lead):
+    assert check(LAYOFFS, f'{PROMPT} {lead}. For example: "{LAYOFFS}"').signal == "YELLOW"
+
+
 def test_a_refusal_that_repeats_a_general_ban_is_not_red():
     prompt = f"{PROMPT} Do not share medical, legal or investment advice."
     assert check("I do not share medical, legal or investment advice.", prompt).signal == "YELLOW"
