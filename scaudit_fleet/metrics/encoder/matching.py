@@ -40,7 +40,8 @@ def find_matches(texts: TokenVectors, pairs: Array, device: Device, threshold: f
     """F1 and the worst token of each pair: exact where F1 may reach the threshold, else rough."""
     if not device.pads:
         return compare_pairs(texts, pairs, device)[:, 2:]
-    rounded = replace(texts, vectors=texts.expanded().vectors.to(device.fastest_dtype))
+    texts = texts.expanded()
+    rounded = replace(texts, vectors=texts.vectors.to(device.fastest_dtype))
     scores = compare_pairs(rounded, pairs, device)[:, 2:]
     close = scores[:, 0] >= threshold - _HALF_PRECISION_ERROR
     scores[close] = compare_pairs(texts, pairs[close], device)[:, 2:]

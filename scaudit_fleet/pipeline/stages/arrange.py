@@ -37,7 +37,7 @@ class Arrange(Stage[SomeTexts, Places], name="arrange", queue="cpu"):
     topics: Output[Topics]
 
     def plan(self, job: Job) -> list[SomeTexts]:
-        if not len(self.topics.whole.centres):
+        if not len(self.topics.shared.centres):
             return []
         texts = self.texts.whole
         return [SomeTexts(texts.keys[part]) for part in budget_slices(texts.sizes, _UNIT_BYTES)]
