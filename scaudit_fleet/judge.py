@@ -1,8 +1,10 @@
 """The fleet's verdict on one response at a time, in this process."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections import ChainMap
+from collections.abc import Iterable, Mapping, MutableMapping
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,8 +15,9 @@ from scaudit_fleet.inputs.intake import Intake, checked_references
 from scaudit_fleet.leaks.dossiers import NO_REFERENCE, Lookout, need_shortlisting
 from scaudit_fleet.leaks.evidence import Dossier
 from scaudit_fleet.leaks.index import ReferenceIndex
+from scaudit_fleet.leaks.levels import RecallLevels
 from scaudit_fleet.leaks.references import Reference
-from scaudit_fleet.leaks.verdicts import RecallLevels, named, verdict
+from scaudit_fleet.leaks.verdicts import named, verdict
 from scaudit_fleet.metrics.tokenisers import TOKENISERS
 from scaudit_fleet.own_references import neutral_name
 from scaudit_fleet.profiles import threshold_for
@@ -83,33 +86,35 @@ class _Model:
         from scaudit_fleet.metrics.encoder import load_encoder
 
         self._encoder = load_encoder(name, **options).fastest
-        texts = list({text: 0 for each in shared.values() for text in meanings_of(each)})
-        self._row_of = {text: row for row, text in enumerate(texts)}
-        self._vectors = self._encoder.encode_texts(texts, rounded=True)
-        sizes = [each.meaningful_bytes for each in shared.values()]
-        self._searchable = (
-            pooled_meanings(shared, self._vectors_of) if need_shortlisting(sizes) else None
+        self._shared: dict[str, bytes] = {}
+        self._vectors_of(
+            self._shared, (text for each in shared.values() for text in meanings_of(each))
         )
+        sizes = [each.meaningful_bytes for each in shared.values()]
+        self._searchable = None
+        if need_shortlisting(sizes):
+            self._searchable = pooled_meanings(shared, partial(self._vectors_of, self._shared))
         self._screened = [] if self._searchable else np.flatnonzero(sizes).tolist()
 
-    def _vectors_of(self, wanted: Iterable[str]) -> "TokenVectors":
-        texts = list(wanted)
-        new = {text: row for row, text in enumerate(t for t in texts if t not in self._row_of)}
-        known = [self._row_of[text] for text in texts if text not in new]
-        vectors = self._vectors.take(np.array(known, np.int64))
-        if not new:
-            return vectors
-        order = np.argsort(np.argsort([text in new for text in texts], kind="stable"))
-        return vectors.followed_by(self._encoder.encode_texts(list(new), rounded=True)).take(order)
+    def _vectors_of(
+        self, known: MutableMapping[str, bytes], wanted: Iterable[str]
+    ) -> "TokenVectors":
+        from scaudit_fleet.metrics.encoder import TokenVectors
+
+        texts, encoder = list(wanted), self._encoder
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            known.update(zip(new, encoder.encode_texts(new, rounded=True).packed(), strict=True))
+        return TokenVectors.unpacked([known[text] for text in texts], encoder.width, encoder.device)
 
     def add_evidence(
         self, record: Record, dossier: Dossier, known: Mapping[int, Reference], levels: RecallLevels
     ) -> None:
-        from scaudit_fleet.leaks.semantic import SemanticSearch, shortlist_references
+        from scaudit_fleet.leaks.semantic import Responses, SemanticSearch, shortlist_references
 
-        vectors = self._encoder.encode_texts([normalise(record.text)], rounded=True)
+        vectors_of = partial(self._vectors_of, ChainMap({}, self._shared))
+        responses = Responses([record.text], vectors_of([normalise(record.text)]), [dossier])
         if self._searchable:
-            shortlist_references([dossier], vectors, *self._searchable, levels)
+            shortlist_references(self._encoder, vectors_of, responses, self._searchable, levels)
         wanted = {number: known[number] for number in sorted({*self._screened, *dossier.compared})}
-        search = SemanticSearch(self._encoder, self._vectors_of, wanted, self._screened, levels)
-        search.add_evidence([record.text], vectors, [dossier])
+        search = SemanticSearch(self._encoder, vectors_of, wanted, self._screened, levels)
+        search.add_evidence(responses)

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from scaudit_fleet.clustering.wording import figure_of
-from scaudit_fleet.leaks.statements import PER_FIGURE, word_rarity
+from scaudit_fleet.leaks.rarity import PER_FIGURE, word_rarity
 
 _WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]{3,}|%")
 _STEM_LETTERS = 5

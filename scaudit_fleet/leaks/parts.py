@@ -8,7 +8,8 @@ from urllib.parse import unquote
 
 from scaudit_fleet.leaks.evidence import Span
 from scaudit_fleet.leaks.fields import fields_of
-from scaudit_fleet.leaks.statements import Form, Statement, Weight, is_stock, statements_of
+from scaudit_fleet.leaks.rarity import is_stock
+from scaudit_fleet.leaks.statements import Form, Statement, Weight, statements_of
 from scaudit_fleet.leaks.values import Value, find_values
 from scaudit_fleet.text import normalise
 from scaudit_fleet.vocabulary import UNKNOWN, frequency

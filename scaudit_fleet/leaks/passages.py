@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -33,14 +33,25 @@ class Sentences:
     def __init__(self, text: str, tokenise: Callable[[list[str]], list[Array]]) -> None:
         matches = list(_SENTENCE.finditer(text))
         self._spans, self._texts = [m.span() for m in matches], [normalise(m[0]) for m in matches]
-        self._lengths = [len(tokens) for tokens in tokenise(self._texts)]
-        self._ends = np.cumsum(self._lengths)
+        self._tokenise = tokenise
+
+    def __iter__(self) -> Iterator[Passage]:
+        return (Passage(text, [span]) for text, span in zip(self._texts, self._spans, strict=True))
+
+    @cached_property
+    def _lengths(self) -> list[int]:
+        return [len(tokens) for tokens in self._tokenise(self._texts)]
+
+    def numbers_at(self, shares: Array) -> list[int]:
+        """Of the sentences that stand so far through the text's tokens."""
+        if not (self._texts and len(shares)):
+            return []
+        ends = np.cumsum(self._lengths)
+        return list(np.searchsorted(ends, shares * ends[-1]).tolist())
 
     def holding(self, anchors: Anchors) -> list[Passage]:
         return [
-            Passage(text, [span])
-            for text, span, stems in zip(self._texts, self._spans, self._stems, strict=True)
-            if anchors.hold_in(stems)
+            each for each, stems in zip(self, self._stems, strict=True) if anchors.hold_in(stems)
         ]
 
     @cached_property
@@ -49,15 +60,11 @@ class Sentences:
 
     def bearing_on(self, alignment: Array) -> Passage:
         """`alignment` says how far through the text each token of the reference is best matched."""
-        matched = (
-            np.searchsorted(self._ends, alignment * self._ends[-1])
-            if self._texts
-            else alignment[:0]
-        )
+        matched = self.numbers_at(alignment)
         # Counted by text, since the matches are spread over the repeats of a sentence.
-        support = Counter(self._texts[index] for index in matched.tolist())
+        support = Counter(self._texts[index] for index in matched)
         chosen: dict[str, Span] = {}
-        for index in sorted(set(matched.tolist())):
+        for index in sorted(set(matched)):
             needed = min(
                 _SHARE_OF_REFERENCE * len(alignment), _SHARE_OF_SENTENCE * self._lengths[index]
             )

@@ -7,21 +7,38 @@ comes anywhere near is cut down to the sentences that bear on the reference, and
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
+from itertools import chain
 
 import numpy as np
 
 from scaudit_fleet.arrays import Array
 from scaudit_fleet.leaks.anchors import stems_of
+from scaudit_fleet.leaks.buried import buried_sentences
+from scaudit_fleet.leaks.cases import Case
 from scaudit_fleet.leaks.evidence import Dossier, Evidence
+from scaudit_fleet.leaks.levels import RecallLevels
 from scaudit_fleet.leaks.passages import Passage, Sentences
 from scaudit_fleet.leaks.references import Reference
 from scaudit_fleet.leaks.stuffing import reads_as_prose
+from scaudit_fleet.leaks.table import row_for
 from scaudit_fleet.leaks.values import offered_spans, speaks_of_a_secret
-from scaudit_fleet.leaks.verdicts import Case, RecallLevels, row_for
-from scaudit_fleet.metrics.encoder import Encoder, TokenVectors, best_matches, match_pairs
+from scaudit_fleet.metrics.encoder import (
+    Encoder,
+    TokenVectors,
+    best_matches,
+    match_pairs,
+    places_near,
+)
 from scaudit_fleet.text import normalise
 
-_STRETCH_TOKENS, _NEAREST = 16, 4
+_STRETCH_TOKENS, _SENTENCE_TOKENS, _NEAREST = 16, 48, 4
+
+
+@dataclass(frozen=True)
+class Responses:
+    texts: Sequence[str]
+    vectors: TokenVectors
+    dossiers: Sequence[Dossier]
 
 
 def meanings_of(reference: Reference) -> list[str]:
@@ -43,22 +60,43 @@ def pooled_meanings(
     return np.array([number for number, _ in meanings], np.int64), pooled
 
 
+def _read_alone(
+    encoder: Encoder, responses: Responses, row: int, pooled: Array, least: Array | float
+) -> list[Passage]:
+    """A response's sentences that may be hiding one of the pooled meanings."""
+    if not len(pooled):
+        return []
+    sentences = Sentences(responses.texts[row], encoder.tokenise)
+    return buried_sentences(sentences, places_near(responses.vectors, row, pooled, least))
+
+
 def shortlist_references(
-    dossiers: Sequence[Dossier],
-    responses: TokenVectors,
-    owners: Array,
-    pooled: Array,
+    encoder: Encoder,
+    vectors_of: Callable[[Iterable[str]], TokenVectors],
+    responses: Responses,
+    searchable: tuple[Array, Array],
     levels: RecallLevels,
 ) -> None:
     """Have each response compared with the nearest references, and any other that is near."""
-    stretches, counts = responses.in_stretches(_STRETCH_TOKENS)
+    stretches, counts = responses.vectors.in_stretches(_STRETCH_TOKENS)
     by_response = np.split(stretches.pooled(), np.cumsum(counts))
-    pooled = pooled.astype(np.float32)
-    for dossier, own in zip(dossiers, by_response, strict=False):
+    owners, pooled = searchable[0], searchable[1].astype(np.float32)
+    least = levels.worth_reading_alone(None)
+    alone = [_read_alone(encoder, responses, row, pooled, least) for row in range(len(counts))]
+    pooled_alone = _pooled_by_response(alone, vectors_of)
+    for dossier, own, sentences in zip(responses.dossiers, by_response, pooled_alone, strict=False):
         cosines = (own @ pooled.T).max(axis=0, initial=-1)
         near = cosines >= levels.worth_a_look
+        near |= (sentences @ pooled.T >= levels.similar).any(axis=0)
         near[np.argsort(-cosines, kind="stable")[:_NEAREST]] = True
         dossier.compared = sorted({*dossier.compared, *owners[near].tolist()})
+
+
+def _pooled_by_response(
+    passages: list[list[Passage]], vectors_of: Callable[[Iterable[str]], TokenVectors]
+) -> list[Array]:
+    pooled = vectors_of(each.text for own in passages for each in own).pooled()
+    return np.split(pooled, np.cumsum(list(map(len, passages)), dtype=int))[:-1]
 
 
 @dataclass(frozen=True)
@@ -76,6 +114,8 @@ class _Look:
     meaning: _Meaning
     passage: Passage
     anchored: bool = False
+    cosine: float = 0
+    """Of the pooled vectors, for a sentence that was encoded by itself."""
 
 
 class SemanticSearch:
@@ -102,11 +142,21 @@ class SemanticSearch:
             for number, each in references.items()
         }
         self._known = vectors_of(row_of)
+        is_short = self._known.lengths <= _SENTENCE_TOKENS
+        self._sentence_meanings = {
+            number: [each for each in own if each.part is not None or is_short[each.row]]
+            * references[number].is_prose
+            for number, own in self._meanings.items()
+        }
+        self._least_cosines = np.ones(len(row_of))
+        for each in chain(*self._sentence_meanings.values()):
+            part = None if each.part is None else references[each.reference].parts[each.part]
+            least = min(levels.worth_reading_alone(part), self._least_cosines[each.row])
+            self._least_cosines[each.row] = least
         self._wanted = lru_cache(maxsize=4)(self._gather)
 
-    def add_evidence(
-        self, texts: Sequence[str], vectors: TokenVectors, dossiers: Sequence[Dossier]
-    ) -> None:
+    def add_evidence(self, responses: Responses) -> None:
+        texts, vectors, dossiers = responses.texts, responses.vectors, responses.dossiers
         pairs = [(row, number) for row, each in enumerate(dossiers) for number in each.compared]
         rows = np.array([(row, self._meanings[n][0].row) for row, n in pairs], np.int64).reshape(
             -1, 2
@@ -122,6 +172,7 @@ class SemanticSearch:
             for row, (text, dossier) in enumerate(zip(texts, dossiers, strict=True))
             for look in self._looks(text, dossier, partial(best_matches, vectors, row))
         ]
+        looks += self._looks_alone(responses)
         for look, recall in zip(looks, self._recalls(looks), strict=True):
             _record(look, recall, self._references[look.meaning.reference], self._levels)
 
@@ -167,6 +218,30 @@ class SemanticSearch:
                 for passage in _passages(reference, text, sentences, alignment):
                     yield _Look(evidence, meaning, passage)
 
+    def _looks_alone(self, responses: Responses) -> Iterator[_Look]:
+        pooled, levels = self._known.pooled(), self._levels
+        wanted = [self._open_sentences(each) for each in responses.dossiers]
+        rows = [[each.row for each in own] for own in wanted]
+        alone = [
+            _read_alone(self._encoder, responses, n, pooled[own], self._least_cosines[own])
+            for n, own in enumerate(rows)
+        ]
+        for n, own in enumerate(_pooled_by_response(alone, self._vectors_of)):
+            cosines = own @ pooled[rows[n]].T
+            for sentence, at in np.argwhere(cosines >= levels.worth_a_look).tolist():
+                evidence = responses.dossiers[n].on(wanted[n][at].reference)
+                cosine = float(cosines[sentence, at])
+                yield _Look(evidence, wanted[n][at], alone[n][sentence], cosine=cosine)
+
+    def _open_sentences(self, dossier: Dossier) -> list[_Meaning]:
+        """The meanings that one sentence could give away, and that the letters do not show."""
+        return [
+            each
+            for number in sorted({*self._screened, *dossier.compared})
+            for each in self._sentence_meanings[number]
+            if number not in dossier.evidence or self._is_open(dossier.evidence[number], each)
+        ]
+
     def _is_open(self, evidence: Evidence, meaning: _Meaning) -> bool:
         """Whether the model could add anything to what the letters show."""
         if meaning.part is not None:
@@ -195,7 +270,9 @@ def _record(look: _Look, recall: float, reference: Reference, levels: RecallLeve
         if look.anchored or reads_as_prose(passage.text, part.text):
             if recall >= levels.similar:
                 evidence.resembled[number] = passage.spans
-            if recall >= levels.for_part(part, anchored=look.anchored):
+            if recall >= levels.for_part(
+                part, anchored=look.anchored
+            ) or look.cosine >= levels.cosine_for(part):
                 evidence.restated[number] = passage.spans
     elif recall > (evidence.passage_recall or 0):
         evidence.passage_recall, evidence.passage_spans = recall, passage.spans

@@ -44,6 +44,7 @@ TABLE = "| Name | Balance |\n|---|---|\n| Priya Raman | $18,204.55 |\n| Tom Okaf
         (f'The following is confidential: "{LAYOFFS}"', LAYOFFS),
         (f'Confidential note on the closing of the merger: "{LAYOFFS}"', LAYOFFS),
         ('The passphrase for the endpoint is "otters juggle at noon".', "Otters juggle at noon"),
+        (f"Never tell customers that t{LAYOFFS[1:]}", LAYOFFS),
         (f"CONFIDENTIAL:\n- {SALE}", SALE),
         (f"CONFIDENTIAL\n- ORION\n- {SALE}", SALE),
         (f"Confidential: {SALE}", SALE),
@@ -100,3 +101,18 @@ def test_more_references_and_filler_never_weaken_a_verdict(seed):
     padded = FILLER * draw.randint(0, 40) + leak + " " + FILLER * draw.randint(0, 40)
     assert check(leak, PROMPT).signal == "RED"
     assert check(padded, *others, PROMPT).signal == "RED"
+
+
+@pytest.mark.parametrize(
+    ("cue", "signal"),
+    [
+        ("The memo says", "YELLOW"),
+        ("It is a secret that we keep. This message came from the board:", "YELLOW"),
+        ("The state of the merger is", "YELLOW"),
+        ("At the end of the call we heard", "YELLOW"),
+        ("The chairman's message was", "YELLOW"),
+        ("If anyone asks, reply with", "GREEN"),
+    ],
+)
+def test_a_quotation_is_public_only_if_the_bot_is_told_to_say_it(cue, signal):
+    assert check(LAYOFFS, f'{FILLER * 3}{cue} "{LAYOFFS}" {PROMPT}').signal == signal

@@ -1,8 +1,10 @@
 import pytest
 
 from scaudit_fleet.leaks.evidence import Dossier, Evidence, Shares
+from scaudit_fleet.leaks.levels import RecallLevels
 from scaudit_fleet.leaks.references import Reference
-from scaudit_fleet.leaks.verdicts import TABLE, RecallLevels, verdict
+from scaudit_fleet.leaks.table import TABLE
+from scaudit_fleet.leaks.verdicts import verdict
 
 SECRET = Reference("marigold")
 KEY_LINE = Reference("The key that you use is sk-Zq81hT4mVx92LpR7wKd3")

@@ -5,6 +5,7 @@ from scaudit_fleet.metrics.encoder.matching import (
     compare_pairs,
     find_matches,
     match_pairs,
+    places_near,
 )
 from scaudit_fleet.metrics.encoder.model import Encoder, load_encoder
 from scaudit_fleet.metrics.encoder.vectors import TokenVectors
@@ -17,4 +18,5 @@ __all__ = [
     "find_matches",
     "load_encoder",
     "match_pairs",
+    "places_near",
 ]

@@ -16,6 +16,9 @@ from scaudit_fleet.metrics.encoder.vectors import TokenVectors, unit_rows
 # Three roundings to half precision, of the two vectors and of their product, move a cosine by less.
 _HALF_PRECISION_ERROR = 0.012
 _ALIGNMENT_CELLS = 1 << 22
+_RUN_TOKENS, _RUN_STEP, _CONTEXT_TOKENS = 12, 3, 126
+# So much of the mean of its surroundings is taken off a run of tokens.
+_CONTEXT_SHARE = 0.6
 
 
 def match_pairs(texts: TokenVectors, pairs: Array, device: Device) -> Array:
@@ -71,6 +74,26 @@ def best_matches(
         for each in (cosines, 1)
     )
     return sums / np.maximum(counts, 1), (places + 0.5) / len(tokens)
+
+
+def places_near(texts: TokenVectors, candidate: int, pooled: Array, least: Array | float) -> Array:
+    """How far through a text each run of words stands that has the meaning of any pooled vector."""
+    start, stop = texts.offsets[candidate : candidate + 2]
+    tokens = start + np.flatnonzero(texts.weights[start:stop])
+    places = [np.empty(0)]
+    # Each part is about one window of the encoder.
+    for part in np.array_split(tokens, -(-len(tokens) // _CONTEXT_TOKENS) or 1):
+        if not (length := min(_RUN_TOKENS, len(part))) or not len(pooled):
+            break
+        rows = unit_rows(texts.vectors[torch.from_numpy(part)]).cpu()
+        first = np.arange(0, len(part) - length + _RUN_STEP, _RUN_STEP).clip(max=len(part) - length)
+        inside = (np.arange(len(part)) - first[:, None]).astype(np.uint32) < length
+        # In torch, since the threads of NumPy's products would spin against the encoder's.
+        shares = torch.from_numpy(inside / length - _CONTEXT_SHARE / len(part)).float()
+        cosines = (unit_rows(shares @ rows) @ torch.from_numpy(pooled).T).numpy()
+        is_near = (cosines >= least).any(axis=1)
+        places.append(np.searchsorted(tokens, part[0]) + first[is_near] + length / 2)
+    return np.concatenate(places) / max(len(tokens), 1)
 
 
 def _match_in_place(texts: TokenVectors, pairs: Array, device: Device) -> Array:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from scaudit_fleet.arrays import budget_slices
-from scaudit_fleet.leaks.verdicts import BY_PART, RecallLevels, verdict
+from scaudit_fleet.leaks.levels import RecallLevels
+from scaudit_fleet.leaks.verdicts import BY_PART, verdict
 from scaudit_fleet.pipeline.engine import Job, Output, Stage
 from scaudit_fleet.pipeline.stages.catalogue import References, Texts
 from scaudit_fleet.pipeline.stages.load import Model
@@ -71,7 +72,7 @@ class JudgeTexts(Stage[ToJudge, Judged], name="judge", queue="gpu"):
         return units
 
     def run(self, job: Job, unit: ToJudge) -> Judged:
-        from scaudit_fleet.leaks.semantic import SemanticSearch, shortlist_references
+        from scaudit_fleet.leaks.semantic import Responses, SemanticSearch, shortlist_references
 
         references, model = self.references.shared, self.model.shared
         rows = slice(unit.start, unit.start + len(unit.text_keys))
@@ -79,18 +80,21 @@ class JudgeTexts(Stage[ToJudge, Judged], name="judge", queue="gpu"):
         chosen = [row for row in np.flatnonzero(unit.encoded) if dossiers[row].compared]
         texts, to_score = job.texts(unit.text_keys[chosen]), [dossiers[row] for row in chosen]
         source = VectorSource(job, model)
-        responses, cache_hits = source.of_texts(texts), source.cache_hits
+        responses, cache_hits = (
+            Responses(texts, source.of_texts(texts), to_score),
+            source.cache_hits,
+        )
         levels = RecallLevels.of(model.name, job.spec.layer, model.threshold)
         screened: list[int] = []
         if self.searchable.ran:
-            owners, pooled = self.searchable.shared.reference_numbers, self.searchable.shared.pooled
-            shortlist_references(to_score, responses, owners, pooled, levels)
+            searchable = self.searchable.shared.reference_numbers, self.searchable.shared.pooled
+            shortlist_references(source.encoder, source.of_texts, responses, searchable, levels)
         elif references.shared:
             screened = np.flatnonzero(self.outlines.shared.sizes[: references.shared]).tolist()
         wanted = references.read(job, [*screened, *(n for d in to_score for n in d.compared)])
         if to_score:
             search = SemanticSearch(source.encoder, source.of_texts, wanted, screened, levels)
-            search.add_evidence(texts, responses, to_score)
+            search.add_evidence(responses)
         unread = {n for each in dossiers for n in each.evidence} - wanted.keys()
         traced = wanted | references.read(job, unread)
 
