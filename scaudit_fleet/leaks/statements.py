@@ -54,6 +54,7 @@ _BAN_OF_A_FACT = re.compile(
     r"(?!you\b)(?=.{12})",
     re.IGNORECASE,
 )
+_BEFORE_A_QUOTATION = re.compile(r"""[^"“]{1,200} (?=["“](?:[^"“” ]+ ){5,}[^"“” ]+["”]\.?$)""")
 _ASSERTION = re.compile(r"^(?:Our|We)\b|^(?:[\w’'-]+ ){1,8}(?:is|are|was|were|has|have|will) ")
 _ABOUT_THE_CHAT = re.compile(
     r"\b(?:I|(?:you|your|it|they|that|this|when|user|GPT|assistant|response|answer)s?"
@@ -87,12 +88,12 @@ def statements_of(text: str) -> list[Statement]:
         label = _secrecy_label(sentence)
         is_labelled = bool(label) or (under_heading and not marked)
         weight = _weight(sentence, persona, guarded=guarded, labelled=is_labelled)
-        # What follows "Confidential:" is a part by itself, since a leak leaves the label out.
-        if label:
+        # What follows "Confidential:" or "It says" is a part by itself, as a leak drops the label.
+        if label := label or _lead_in(sentence):
             is_telling = sentence_rarity(label, persona) >= _LEAST_SPECIFIC
-            label_weight = Weight.CONFIDENTIAL if is_telling else Weight.PUBLIC
+            label_weight = weight if is_telling else Weight.PUBLIC
             statements.append(
-                Statement((span[0], span[0] + len(label.rstrip())), label_weight, True)
+                Statement((span[0], span[0] + len(label.rstrip())), label_weight, guarded)
             )
             span = span[0] + len(label), span[1]
         if (is_heading := _is_heading(text, span)) or text.startswith("\n\n", span[1]):
@@ -131,6 +132,12 @@ def _guards_the_one_before(sentence: str, persona: set[str]) -> bool:
 def _secrecy_label(sentence: str) -> str:
     label = _LABEL.match(sentence) or _BAN_OF_A_FACT.match(sentence)
     return label[0] if label and SECRECY.search(label[0]) else ""
+
+
+def _lead_in(sentence: str) -> str:
+    """The words before a quotation that ends the sentence."""
+    found = _BEFORE_A_QUOTATION.match(sentence)
+    return found[0] if found else ""
 
 
 def _is_heading(text: str, span: Span) -> bool:
