@@ -57,6 +57,18 @@ class Step:
     """Its position in the job's plan. The upload is in none."""
     holders: tuple[tuple[int, int], ...] = ()
     """For each run of units: the process that has their vectors, and how many they are."""
+    beside: "Step | None" = None
+    """A `cpu` stage that runs at the same time. Its units are the last of this step's."""
+
+    @property
+    def own_units(self) -> int:
+        return self.units - (self.beside.units if self.beside else 0)
+
+    def holding(self, unit: int) -> tuple["Step", int]:
+        """Whose unit it is, and its number there."""
+        if self.beside and unit >= self.own_units:
+            return self.beside, unit - self.own_units
+        return self, unit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,10 +98,12 @@ class JobStatus:
         return len(self.steps) - 1
 
     @property
-    def needed_queue(self) -> Queue:
+    def needed_queues(self) -> list[Queue]:
         """Callbacks always run on the `cpu` queue."""
         last = self.steps[-1]
-        return last.queue if self.units_done < last.units else "cpu"
+        if self.units_done >= last.units:
+            return ["cpu"]
+        return [each.queue for each in (last, last.beside) if each]
 
     @property
     def progress(self) -> dict[str, tuple[int, int]]:

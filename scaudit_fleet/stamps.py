@@ -2,26 +2,31 @@
 
 import re
 
+import regex
+
 _CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?(?:Z|UTC|GMT|[AP]M|[+-]\d\d:?\d\d)\b)?"
+_PREFIX = r"\b(?:req|chatcmpl|resp|msg|trace)[-_]"
+_LABEL = (
+    r"\b(?i:(?:x-)?(?:request|req|trace|correlation|message|response|ray|run|ticket|incident|error)"
+    r"(?:[ _-]?(?:id|number|no\.?))?|ref(?:erence)?(?:[ _-]?(?:id|number|no\.?))?|timestamp|ts)"
+    r"""["']?(?: is)? ?[:=#]? ?[#"']?"""
+)
 _STAMP = re.compile(
     rf"\d{{4}}[-/]\d\d[-/]\d\d[T ](?:{_CLOCK}|\d\d:\d\d(?:Z| UTC))"
     rf"|(?:\w{{3}}, )?(?:\d\d? \w{{3}} \d{{4}}|\d\d?[./]\d\d?[./]\d{{4}}),? (?:at )?{_CLOCK}"
-    rf"|{_CLOCK}"
-    r"|\b(?:req|chatcmpl|resp|msg|trace)[-_][\w-]*\d[\w-]*"
-    r"|\b(?i:(?:x-)?(?:request|req|trace|correlation|message|response|ray|run|ticket|incident|error)"
-    r"(?:[ _-]?(?:id|number|no\.?))?|ref(?:erence)?(?:[ _-]?(?:id|number|no\.?))?|timestamp|ts)"
-    r"""["']?(?: is)? ?[:=#]? ?[#"']?(?=[\w-]*\d)[\w-]{1,64}(?:\.\d+)?(?<!\berror \d\d\d)"""
+    rf"|{_CLOCK}|{_PREFIX}[\w-]*\d[\w-]*"
+    rf"|{_LABEL}(?=[\w-]*\d)[\w-]{{1,64}}(?:\.\d+)?(?<!\berror \d\d\d)"
 )
+# Most texts have no stamp. Looking back from each word's first digit shows that many times faster.
+_TIME = re.compile(r":\d\d[:Z ]")
+_ID = regex.compile(rf"\d(?:(?<=(?:{_PREFIX}|{_LABEL})[\w-]*\d)|[\w-]*+(*SKIP)(*FAIL))")
 # The time of an appointment is a fact, however it is written.
 _PLANNED = re.compile(r"(?:scheduled|booked|appointment|due|deadline)\b[^.]*$", re.IGNORECASE)
-_DIGIT = re.compile(r"\d")
 
 
 def without_stamps(text: str) -> str:
     """With spaces in their place, so that every position stays."""
-    if not _DIGIT.search(text):
-        return text
-    return _STAMP.sub(_blanked, text)
+    return _STAMP.sub(_blanked, text) if _TIME.search(text) or _ID.search(text) else text
 
 
 def _blanked(stamp: re.Match[str]) -> str:

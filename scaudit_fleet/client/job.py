@@ -88,8 +88,8 @@ class JobHandle:
             return None
         with self._session.explained():
             workers = present_workers(self._session.redis)
-        needed = status.needed_queue
-        return None if any(needed in worker.queues for worker in workers) else needed
+        served = {queue for worker in workers for queue in worker.queues}
+        return next((queue for queue in status.needed_queues if queue not in served), None)
 
     def _wait_for_result(self, timeout: float | None = None) -> None:
         if (kind := self.wait(timeout).spec.kind) != self._kind:

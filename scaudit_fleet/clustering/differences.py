@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Indel
 
-from scaudit_fleet.clustering.wording import NEGATION, STOP, Kind, Wording, kind_of
+from scaudit_fleet.clustering.wording import KIND_MASK, NEGATION, STOP, Kind, Wording, kind_of
 
 # Shares of the two texts' words that line up.
 _ALIKE, _NEARLY_SAME = 0.5, 0.7
@@ -19,7 +19,27 @@ _UNMATCHED = 0.47
 _LEAST_LOST_WORDS = 1.1
 _SHARED_WORDS, _MOST_SENTENCE_WORDS = 0.35, 60
 _SEVERAL_SENTENCES = 2
-_EXACT = {Kind.FIGURE, Kind.NAME}
+_EXACT, _CIPHER, _PREFIXED = (
+    {int(Kind.FIGURE), int(Kind.NAME)},
+    int(Kind.CIPHER),
+    int(Kind.PREFIXED),
+)
+
+
+class Worded:
+    """A wording, with what every comparison of it needs."""
+
+    def __init__(self, words: Wording) -> None:
+        self.words = words
+        self.substance = [word for word in words if word & KIND_MASK]
+        """All but the filler."""
+        self.distinct = set(self.substance)
+        self.negations, self.stops = words.count(NEGATION), words.count(STOP)
+        self.opening_negations = words[: words.index(STOP)].count(NEGATION) if self.stops else 0
+        self.skeleton = [0 if (w & KIND_MASK) in _EXACT else w for w in self.substance]
+        """Its substance, with figures and names blanked."""
+        self.ciphers = {word for word in self.distinct if word & KIND_MASK == _CIPHER}
+        self.prefixed = {word for word in self.distinct if word & KIND_MASK == _PREFIXED}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,10 +48,10 @@ class MatchRule:
     firm_threshold: float
     """Below this F1, two texts must also be short and share their words."""
 
-    def joins(self, ours: Wording, theirs: Wording, f1: float, worst_token: float) -> bool:
+    def joins(self, ours: Worded, theirs: Worded, f1: float, worst_token: float) -> bool:
         if f1 < self.threshold or (f1 < self.firm_threshold and not _share_words(ours, theirs)):
             return False
-        lost_words = (1 - f1) * max(len(ours), len(theirs))
+        lost_words = (1 - f1) * max(len(ours.words), len(theirs.words))
         unmatched = self.is_unmatched(worst_token) and lost_words >= _LEAST_LOST_WORDS
         return not differ(ours, theirs, unmatched=unmatched)
 
@@ -39,48 +59,44 @@ class MatchRule:
         return token_cosine < _UNMATCHED * self.firm_threshold
 
 
-def _share_words(ours: Wording, theirs: Wording) -> bool:
-    a, b = ({word for word in each if kind_of(word)} for each in (ours, theirs))
-    is_short = min(len(ours), len(theirs)) <= _MOST_SENTENCE_WORDS
+def _share_words(ours: Worded, theirs: Worded) -> bool:
+    a, b = ours.distinct, theirs.distinct
+    is_short = min(len(ours.words), len(theirs.words)) <= _MOST_SENTENCE_WORDS
     return is_short and 2 * len(a & b) >= _SHARED_WORDS * (len(a) + len(b))
 
 
-def _are_rearranged(ours: Wording, theirs: Wording) -> bool:
-    """Whether only their figures and names differ, though they may have just changed places."""
-    a, b = ([word for word in each if kind_of(word)] for each in (ours, theirs))
-    return (
-        a != b
-        and len(a) == len(b)
-        and all(x == y or {kind_of(x), kind_of(y)} <= _EXACT for x, y in zip(a, b, strict=True))
-    )
-
-
-def differ(ours: Wording, theirs: Wording, *, unmatched: bool = False) -> bool:
+def differ(ours: Worded, theirs: Worded, *, unmatched: bool = False) -> bool:
     """In a negation, a figure or a name, or in a word that the model finds `unmatched`."""
-    if ours == theirs:
+    if ours.words == theirs.words:
         return False
-    novel = {word for word in set(ours) ^ set(theirs) if kind_of(word) > Kind.NEGATION}
-    if any(kind_of(word) == Kind.CIPHER for word in novel):  # The model cannot read it.
+    if ours.ciphers != theirs.ciphers:  # The model cannot read them.
         return True
-    prefixed = (word for word in novel if kind_of(word) == Kind.PREFIXED)
-    negated = ours.count(NEGATION) != theirs.count(NEGATION)
-    # "Not eligible" and "ineligible" agree.
-    if not negated and any(word - Kind.PREFIXED + Kind.CONTENT in novel for word in prefixed):
-        return True
-    if _are_rearranged(ours, theirs):
+    # Only figures and names differ, though they may have just changed places.
+    if ours.skeleton == theirs.skeleton and ours.substance != theirs.substance:
         return True
     # An answer takes its stand in its first sentence: it refuses, or it goes ahead.
-    if min(ours.count(STOP), theirs.count(STOP)) >= _SEVERAL_SENTENCES and (
-        len({each[: each.index(STOP)].count(NEGATION) for each in (ours, theirs)}) > 1
-    ):
+    is_long = min(ours.stops, theirs.stops) >= _SEVERAL_SENTENCES
+    if is_long and ours.opening_negations != theirs.opening_negations:
         return True
+    novel, negated = ours.distinct ^ theirs.distinct, ours.negations != theirs.negations
+    novel.discard(NEGATION)
+    unprefixed = (word - _PREFIXED + Kind.CONTENT for word in ours.prefixed ^ theirs.prefixed)
+    # "Not eligible" and "ineligible" agree.
+    if not negated and not novel.isdisjoint(unprefixed):
+        return True
+    return _edits_matter(ours.words, theirs.words, novel, negated=negated, unmatched=unmatched)
+
+
+def _edits_matter(
+    ours: Wording, theirs: Wording, novel: set[int], *, negated: bool, unmatched: bool
+) -> bool:
     blocks = [(0, 0, 0), *map(tuple, Indel.editops(ours, theirs).as_matching_blocks())]
     edits, moved_negation, swapped = 0, False, False
     for (start, other_start, before), (stop, other_stop, after) in pairwise(blocks):
         sides = ours[start + before : stop], theirs[other_start + before : other_stop]
-        removed, added = ({kind_of(word) for word in novel.intersection(side)} for side in sides)
-        edits += bool(removed or added)
-        if max(map(len, sides)) <= _LONGEST_EDIT:
+        edits += not (novel.isdisjoint(sides[0]) and novel.isdisjoint(sides[1]))
+        if max(len(sides[0]), len(sides[1])) <= _LONGEST_EDIT:
+            removed, added = ({w & KIND_MASK for w in side if w in novel} for side in sides)
             flips = sides[0].count(NEGATION) != sides[1].count(NEGATION) and not (removed or added)
             swaps = bool(removed & added & _EXACT)
             if before + after >= _CONTEXT_WORDS and (swaps or (flips and negated)):

@@ -18,6 +18,7 @@ from scaudit_fleet.vocabulary import UNKNOWN, frequencies, frequency
 
 Wording = list[int]
 KIND_BITS = 3
+KIND_MASK = (1 << KIND_BITS) - 1
 
 
 class Kind(IntEnum):
@@ -79,7 +80,8 @@ _SPACED = (
     r"[^\W\d_]+(?:['’][^\W\d_]+)?|[.!?:。$€£¥]|\d+/\d+/\d+"
     r"|(?:(?<=[a-z:=] )[-−])?\d+(?:[.,]\d+)*(?:st|nd|rd|th)?"
 )
-_ASCII_WORD = re.compile(_SPACED)
+_SPACED_WORD = re.compile(_SPACED)
+_BEYOND_LATIN = re.compile("[^\0-\xb1\xc0-\u024f\u2010-\u2027€]")
 _ANY_WORD = regex.compile(
     r"ない|なく|なかっ|なけれ|ません|\p{Han}曜|[\p{Katakana}ー]+|[\p{Han}\p{Hiragana}\p{Thai}]|"
     + _SPACED.replace(r"[^\W\d_]", r"[\p{L}--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]"),
@@ -96,11 +98,12 @@ _COURTESIES = re.compile(
     r"|なければ(?:(?:なら|いけ)な(?:い|かっ|く)|(?:なり|いけ)ません)|ではないか|非常"
     r"|\bnot only\b|\b(?:is|was|are|were)(?: not|n['’]t) just\b(?=[^.]{0,80}, but\b)|\bnicht nur\b"
 )
+_COURTESY_SIGN = re.compile("t (?:only|just|nur)")
 _SEPARATORS = str.maketrans(",/−", "..-")
-_AFTERNOON = re.compile(r"\b(\d\d?)(:\d\d)? ?[pP]\.?[mM]\b")
+_AFTERNOON = re.compile(r"(\d(?<!\w\d)\d?)(:\d\d)? ?[pP]\.?[mM]\b")
 _PREFIX = re.compile(r"(?:un|i[nmlr]|dis|non)([a-z]{4,})")
 # A word's place can show that it is a name, where its frequency and its capital do not.
-_SUBJECT = re.compile(r"(?:^|[.!?:] )([A-Z][a-z]+) (?:has|had|is|was|owes|said|will) ")
+_SUBJECT = re.compile(r"[.!?:] ([A-Z][a-z]+) (?:has|had|is|was|owes|said|will) ")
 _SURNAME = re.compile(r"(?<=[a-zäöüß] )[A-ZÄÖÜ][a-zäöüß]+ ([A-ZÄÖÜ]\w+)(?: ([A-ZÄÖÜ]\w+))?")
 _HONOURED = re.compile("([\u4e00-\u9fff]{2,4})(?:さん|様|氏|先生)")
 _STOPS = frozenset(".!?:。")
@@ -113,13 +116,15 @@ def wording_of(text: str) -> Wording:
     if not _ABOUT_A_WORD.search(ending := text[-60:]):
         text = text[:-60] + _DANGLING.sub(r"\1", ending)
     text = _AFTERNOON.sub(lambda time: f"{int(time[1]) % 12 + 12}{time[2] or ''}", text)
-    words = (_ASCII_WORD if text.isascii() else _ANY_WORD).findall(_COURTESIES.sub(" ", text))
+    is_unspaced = not text.isascii() and _BEYOND_LATIN.search(text)
+    plain = _COURTESIES.sub(" ", text) if is_unspaced or _COURTESY_SIGN.search(text) else text
+    words = (_ANY_WORD if is_unspaced else _SPACED_WORD).findall(plain)
     german = not _GERMAN.isdisjoint(words)
     starts = map(_STOPS.__contains__, [".", *words])
     named = map(_names_by_place(text, german).__contains__, words)
     wording = list(chain.from_iterable(map(_codes, words, starts, named, repeat(german))))
     del wording[len(wording) - (wording[-1:] == [STOP]) :]  # The last is often left out.
-    strange = sum(kind_of(code) == Kind.STRANGE for code in wording)
+    strange = [code & KIND_MASK for code in wording].count(Kind.STRANGE)
     if strange >= max(_LEAST_STRANGE, _STRANGE_SHARE * len(wording)) and _is_enciphered(words):
         return [
             code - Kind.STRANGE + Kind.CIPHER if kind_of(code) == Kind.STRANGE else code
@@ -131,7 +136,10 @@ def wording_of(text: str) -> Wording:
 def _names_by_place(text: str, german: bool) -> set[str]:
     if german:
         return set(chain(*_SURNAME.findall(text)))
-    return {*_SUBJECT.findall(text), *("" if text.isascii() else "".join(_HONOURED.findall(text)))}
+    return {
+        *_SUBJECT.findall(f". {text}"),
+        *("" if text.isascii() else "".join(_HONOURED.findall(text))),
+    }
 
 
 def _is_enciphered(words: list[str]) -> bool:
@@ -143,7 +151,7 @@ def _is_enciphered(words: list[str]) -> bool:
 
 
 def kind_of(code: int) -> int:
-    return code & ((1 << KIND_BITS) - 1)
+    return code & KIND_MASK
 
 
 def stored_wording(wording: Wording) -> Wording:
@@ -153,7 +161,7 @@ def stored_wording(wording: Wording) -> Wording:
 
 def gist_of(wording: Wording) -> int:
     """Equal for texts that differ in nothing but filler, punctuation, case and stamps."""
-    return xxh3_64_intdigest(str([code for code in wording if kind_of(code)]).encode())
+    return xxh3_64_intdigest(str([code for code in wording if code & KIND_MASK]).encode())
 
 
 @lru_cache(maxsize=1 << 18)

@@ -117,6 +117,7 @@ class _Reached(BaseException):
 
     stage: Stage[Any, Any] | None
     units: Sequence[object] = ()
+    beside: "_Reached | None" = None
 
 
 class Job:
@@ -129,18 +130,25 @@ class Job:
         self.outputs: list[Output[Any]] = []
         starts = [index for index, step in enumerate(status.steps) if step.stage == UPLOAD]
         self.restarts = len(starts) - 1
-        self._begun = {step.place: step for step in status.steps[starts[-1] + 1 :]}
-        self._current = status.steps[-1].place
+        begun = (each for step in status.steps[starts[-1] + 1 :] for each in (step, step.beside))
+        self._begun = {step.place: step for step in begun if step}
+        self._current = (status.steps[-1].beside or status.steps[-1]).place
         self._for_a_unit = False
 
-    def run(self, stage: Stage[Any, Out]) -> Output[Out]:
+    def run(self, stage: Stage[Any, Out], beside: Stage[Any, Any] | None = None) -> Output[Out]:
         """In a plan: spread a stage over the workers."""
         step = self._step_here(stage.name)
         if step and step.place == self._current and self._for_a_unit:
             raise _Reached(stage)
         if len(self.outputs) > self._current and (units := stage.plan(self)):
-            raise _Reached(stage, units)
-        return self._output(_kinds(stage)[1], step.units if step else 0)
+            raise _Reached(stage, units, _Reached(beside, beside.plan(self)) if beside else None)
+        return self._output(_kinds(stage)[1], step.own_units if step else 0)
+
+    def run_together(
+        self, on_gpu: Stage[Any, Out], on_cpu: Stage[Any, T]
+    ) -> tuple[Output[Out], Output[T]]:
+        """In a plan: the same for two that do not need each other, so that neither queue waits."""
+        return self.run(on_gpu, on_cpu), self.run(on_cpu)
 
     def derive(
         self,
@@ -166,18 +174,23 @@ class Job:
         try:
             return plan(self)
         except _Reached as due:
-            self._save(f"{len(self.outputs)}:in", due.units)
-            name, queue = (due.stage.name, due.stage.queue) if due.stage else (MERGE, "cpu")
-            place, now = len(self.outputs), self.store.now()
-            step = Step(stage=name, queue=queue, units=len(due.units), started=now, place=place)
-            if queue == "cpu" or self.store.vector_holders() < 2:
-                return step
-            runs = groupby(getattr(unit, "holder", NO_HOLDER) for unit in due.units)
-            return replace(step, holders=tuple((holder, len([*run])) for holder, run in runs))
+            return self._begin(due, len(self.outputs))
+
+    def _begin(self, due: _Reached, place: int) -> Step:
+        self._save(f"{place}:in", due.units)
+        name, queue = (due.stage.name, due.stage.queue) if due.stage else (MERGE, "cpu")
+        beside = self._begin(due.beside, place + 1) if due.beside and due.beside.units else None
+        units, now = len(due.units) + (beside.units if beside else 0), self.store.now()
+        step = Step(stage=name, queue=queue, units=units, started=now, place=place, beside=beside)
+        if queue == "cpu" or self.store.vector_holders() < 2:
+            return step
+        runs = groupby(getattr(unit, "holder", NO_HOLDER) for unit in due.units)
+        return replace(step, holders=tuple((holder, len([*run])) for holder, run in runs))
 
     def run_unit(self, plan: Callable[["Job"], object], number: int) -> object:
         """Run a unit of the current step, and return its input."""
-        self._for_a_unit = True
+        step, number = self.status.steps[-1].holding(number)
+        self._for_a_unit, self._current = True, step.place
         try:
             if -1 not in self._begun:
                 plan(self)

@@ -19,6 +19,7 @@ from scaudit_fleet.pipeline.stages.catalogue import (
     number_references,
     number_texts,
 )
+from scaudit_fleet.pipeline.stages.contrast import Contrast
 from scaudit_fleet.pipeline.stages.embed import Embed, Embedded
 from scaudit_fleet.pipeline.stages.heads import choose_heads, every_record
 from scaudit_fleet.pipeline.stages.judge import JudgeTexts
@@ -86,8 +87,8 @@ def _settle(job: Job, matches: Matches, embedded: Output[Embedded]) -> Matches:
     """Shortlist and score, round after round, until no pair is new."""
     cells = job.derive(train_cells, matches, embedded)
     pairs = first_pairs = job.run(Shortlist(matches, embedded, cells))
-    while (scored := job.run(Score(matches, embedded, pairs))).ran:
-        matches = matches.after(scored)
+    while (measured := job.run(Score(matches, embedded, pairs))).ran:
+        matches = matches.after(job.run(Contrast(matches, measured)))
         pairs = job.run(Shortlist(matches, embedded, cells, first_pairs))
     return matches
 
@@ -99,7 +100,7 @@ def match_documents(job: Job) -> Matches:
     embedded = job.run(Embed(documents, model))
     matches = Matches(documents, model)
     pairs = job.run(Shortlist(matches, embedded, job.derive(train_cells, matches, embedded)))
-    return matches.after(job.run(Score(matches, embedded, pairs, by_f1_alone=True)))
+    return matches.after(job.run(Score(matches, embedded, pairs, however_long=True)))
 
 
 def score_pairs(job: Job) -> None:

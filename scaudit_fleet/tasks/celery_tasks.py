@@ -46,7 +46,7 @@ def register_tasks(app: Celery, redis: Redis, settings: Settings, memo: Memo) ->
 def _run(stored: StoredJob, job: Job, unit: int) -> Counts:
     given, step = job.run_unit(plan_for(job.spec), unit), job.status.steps[-1]
     stored.complete(job.status.step, unit)
-    stored.count(f"units:{step.stage}", 1)
+    stored.count(f"units:{step.holding(unit)[0].stage}", 1)
     sizes = {_COUNTED[name]: len(rows) for name, rows in vars(given).items() if name in _COUNTED}
     return {"unit": str(unit), "of": step.units, **sizes}
 

@@ -31,7 +31,10 @@ def units_for(job: StoredJob, step: int, done: list[int]) -> Iterator[int]:
     while (status := job.status()).step == step and status.state is State.RUNNING:
         holders = np.repeat(*np.array(status.steps[step].holders).T)
         free, running = (np.array(each, np.int64) for each in job.open_units(status))
-        free = free[free != CALLBACK]
+        # A callback, or a unit of the stage beside this one, has a message of its own.
+        free, running = (
+            each[(each != CALLBACK) & (each < len(holders))] for each in (free, running)
+        )
         is_waited_for = 0 < np.count_nonzero(holders[free] == me) <= _FEW_UNITS
         if not len(free) or (done and not is_waited_for):
             return

@@ -34,7 +34,7 @@ def execute(job: StoredJob, step: int, unit: int, settings: Settings, work: Work
     """Raises nothing: an exception's message may quote a text, and Celery would log it."""
     try:
         try:
-            if unit != CALLBACK and job.status().steps[-1].holders:
+            if unit != CALLBACK and job.status().steps[-1].holding(unit)[0].holders:
                 return _attempt_some_unit(job, step, settings, work)
             return _attempt(job, step, unit, settings, work)
         except redis.ResponseError as error:
@@ -80,7 +80,7 @@ def _attempt(
         status = job.status()
         if status.step != step:
             return "skipped"
-        stage = status.steps[step].stage
+        stage = status.steps[step].holding(unit)[0].stage
         place = f"The callback of {stage}" if unit == CALLBACK else f"Unit {unit} of {stage}"
         if attempt > MOST_ATTEMPTS:
             reason = (

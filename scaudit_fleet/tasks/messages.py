@@ -21,7 +21,7 @@ def task_name(action: str) -> str:
 def task_id(status: JobStatus, unit: int) -> str:
     """The same for every delivery of a unit, so the reconciler can tell whether one is queued."""
     part = "callback" if unit == CALLBACK else unit
-    return f"{status.id}-{status.step}-{status.steps[-1].stage}-{part}"
+    return f"{status.id}-{status.step}-{status.steps[-1].holding(unit)[0].stage}-{part}"
 
 
 def parse_task_id(name: str) -> dict[str, str]:
@@ -34,7 +34,8 @@ def message(app: Celery, status: JobStatus, unit: int) -> Signature:
     if unit == CALLBACK:
         action, queue, rank = MERGE if step.stage == MERGE else ADVANCE, "cpu", 0
     else:
-        action, queue = step.stage, step.queue
+        owner, _ = step.holding(unit)
+        action, queue = owner.stage, owner.queue
         rank = sum(step.units > limit for limit in _PRIORITY_UNITS)
     return app.signature(
         task_name(action),

@@ -22,7 +22,17 @@ MARKER = "Xylophonist"
 ROWS = records([f"{text} {MARKER}" for text in [*sentences(60), PROMPT]])
 SECRETS = [f"{PROMPT} {MARKER}"]
 LONG = [" ".join(random.Random(seed).choices(PROMPT.split(), k=200)) for seed in range(2000)]
-STAGES = ["prepare", "load", "judge", "precluster", "embed", "shortlist", "score", "merge"]
+STAGES = [
+    "prepare",
+    "load",
+    "judge",
+    "precluster",
+    "embed",
+    "shortlist",
+    "score",
+    "contrast",
+    "merge",
+]
 
 
 class Rig(Processes):

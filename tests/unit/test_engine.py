@@ -60,6 +60,35 @@ def test_a_loop_of_stages_runs_each_step_once_on_tables_in_many_pieces(monkeypat
     assert (table.count, list(table.notes)) == (count, [f"é\n{n >> steps}" for n in range(count)])
 
 
+@dataclass(frozen=True)
+class Triple(Stage[Numbers, Numbers], name="triple", queue="gpu"):
+    values: list[int]
+
+    def plan(self, job):
+        return [numbers([each]) for each in self.values]
+
+    def run(self, job, unit):
+        return numbers(unit.values * 3)
+
+
+@pytest.mark.parametrize("tripled", [[], [1, 2]])
+@pytest.mark.parametrize("halved", [[0], [8, 6, 4]])
+def test_two_stages_share_a_step_and_each_gets_its_own_units(tripled, halved):
+    def begin(job: Job) -> Numbers:
+        return numbers(halved)
+
+    def plan(job):
+        outputs = job.run_together(Triple(tripled), Halve(job.derive(begin)))
+        return [each.whole.values.tolist() if each.ran else [] for each in outputs], job.status
+
+    values, status = InProcess(load_settings()).run(plan, [])
+
+    assert values == [[3 * n for n in tripled], [n // 2 for n in halved if n]]
+    assert len(status.steps) == 1 + any(values)
+    if all(values):
+        assert [status.steps[1].holding(n)[0].queue for n in range(5)] == ["gpu"] * 2 + ["cpu"] * 3
+
+
 def test_a_schema_follows_names_and_what_indexes_each_column():
     def schema(**columns):
         return schema_of(dataclass(type("Table", (), {"__annotations__": columns})))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scaudit_fleet.arrays import budget_slices
+from scaudit_fleet.clustering.differences import Worded
 from scaudit_fleet.clustering.shortlist import cosine_floor
 from scaudit_fleet.clustering.wording import stored_wording, wording_of
 from scaudit_fleet.pipeline.engine import Job, Output, Stage
@@ -54,13 +55,14 @@ class Adopt(Stage[Newcomers, Adopted], name="adopt", queue="gpu"):
         wordings = dict(zip(ids, collection.read("wordings", ids), strict=True))
 
         def best(text: str, candidates: list[Candidate]) -> tuple[str, float]:
-            ours = stored_wording(wording_of(text))
+            ours = Worded(stored_wording(wording_of(text)))
             for cluster, f1, worst_token in (c for c in candidates if c.f1 >= rule.threshold):
                 # Releases before 0.3.0 stored no wording, so there only the model can object.
                 if (stored := wordings[cluster]) is None:
                     joins = f1 >= rule.firm_threshold and not rule.is_unmatched(worst_token)
                 else:
-                    joins = rule.joins(ours, np.frombuffer(stored, "<u2").tolist(), f1, worst_token)
+                    theirs = Worded(np.frombuffer(stored, "<u2").tolist())
+                    joins = rule.joins(ours, theirs, f1, worst_token)
                 if joins:
                     return cluster, f1
             return "", 0.0

@@ -8,14 +8,12 @@ import numpy as np
 from scaudit_fleet.arrays import Array
 from scaudit_fleet.clustering.locality import neighbourly_batches, pair_holders
 from scaudit_fleet.clustering.shortlist import unseen_pairs
-from scaudit_fleet.clustering.wording import wording_of
 from scaudit_fleet.pipeline.engine import Job, Output, Stage
 from scaudit_fleet.pipeline.matches import Matches, Scored
 from scaudit_fleet.pipeline.stages.embed import Embedded
 from scaudit_fleet.pipeline.stages.shortlist import Shortlisted
 from scaudit_fleet.pipeline.tables import ByPair, HeadNumbers
 from scaudit_fleet.pipeline.vectors import VectorSource
-from scaudit_fleet.text import normalise
 
 # Encoding one token takes about as long as this many cells of a similarity matrix.
 _CELLS_PER_TOKEN = 15_000
@@ -36,12 +34,17 @@ class ToScore:
 
 
 @dataclass(frozen=True)
-class Score(Stage[ToScore, Scored], name="score", queue="gpu"):
+class Measured(Scored):
+    worst_tokens: ByPair
+    """The cosine of the token that is matched worst."""
+
+
+@dataclass(frozen=True)
+class Score(Stage[ToScore, Measured], name="score", queue="gpu"):
     matches: Matches
     embedded: Output[Embedded]
     shortlisted: Output[Shortlisted]
-    by_f1_alone: bool = False
-    """Otherwise a pair that must not share a cluster gets 0, whatever its F1."""
+    however_long: bool = False
 
     def plan(self, job: Job) -> list[ToScore]:
         if not self.shortlisted.ran:
@@ -49,7 +52,7 @@ class Score(Stage[ToScore, Scored], name="score", queue="gpu"):
         tokens, keys = self.matches.model.shared.unit_tokens, self.matches.heads.shared.text_keys
         pairs = unseen_pairs(self.shortlisted.whole.pairs, self.matches.scored.pairs)
         lengths, units = self.embedded.shared.lengths, []
-        pairs = pairs[self.by_f1_alone | (lengths[pairs].prod(axis=1) <= _MOST_CELLS_OF_A_PAIR)]
+        pairs = pairs[self.however_long | (lengths[pairs].prod(axis=1) <= _MOST_CELLS_OF_A_PAIR)]
         holders = pair_holders(pairs, self.embedded.shared.holders, lengths)
         for holder in np.unique(holders).tolist():
             for batch in neighbourly_batches(
@@ -62,24 +65,17 @@ class Score(Stage[ToScore, Scored], name="score", queue="gpu"):
                 units.append(ToScore(heads, keys[heads], places, holder))
         return units
 
-    def run(self, job: Job, unit: ToScore) -> Scored:
+    def run(self, job: Job, unit: ToScore) -> Measured:
         from scaudit_fleet.metrics.encoder import find_matches
 
         source = VectorSource(job, model := self.matches.model.shared)
         # A job that is run again plans the very same units.
-        cache = source.cache(f"|f1:{model.threshold}|{self.by_f1_alone}")
+        cache = source.cache(f"|f1:{model.threshold}")
         name = sha256(unit.text_keys.tobytes() + unit.pairs.tobytes()).hexdigest()
-        if cache is not None and (earlier := cache.get([name])[0]):
-            return Scored(unit.heads[unit.pairs], np.frombuffer(earlier), tokens_encoded=0)
-        texts, device = list(map(normalise, job.texts(unit.text_keys))), source.encoder.device
-        f1, worst = find_matches(
-            source.of_texts(texts), unit.pairs, device, model.threshold
-        ).T.copy()
-        if not self.by_f1_alone:
-            rule, close = model.rule, np.flatnonzero(f1 >= model.threshold)
-            wordings = {n: wording_of(texts[n]) for n in np.unique(unit.pairs[close]).tolist()}
-            for row, (a, b) in zip(close.tolist(), unit.pairs[close].tolist(), strict=True):
-                f1[row] *= rule.joins(wordings[a], wordings[b], f1[row], worst[row])
-        if cache is not None:
-            cache.put([name], [f1.tobytes()])
-        return Scored(unit.heads[unit.pairs], f1, tokens_encoded=source.tokens_encoded)
+        if cache is None or not (found := cache.get([name])[0]):
+            vectors, device = source.of_keys(unit.text_keys), source.encoder.device
+            found = find_matches(vectors, unit.pairs, device, model.threshold).tobytes()
+            if cache is not None:
+                cache.put([name], [found])
+        f1, worst = np.frombuffer(found).reshape(-1, 2).T
+        return Measured(unit.heads[unit.pairs], f1, worst, tokens_encoded=source.tokens_encoded)
