@@ -43,6 +43,7 @@ class Settings(BaseSettings):
     min_bleu: float = Field(0, ge=0, le=1)
     min_length: int = Field(0, ge=0)
     count_by: tuple[str, ...] = ()
+    finding_key: str | None = Field(None, min_length=16, repr=False)
     result_seconds: int = Field(7 * _DAY, gt=0)
     stall_seconds: int = Field(_DAY, gt=0)
     no_worker_seconds: float = Field(300, gt=0)

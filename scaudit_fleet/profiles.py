@@ -21,6 +21,8 @@ class Profile:
     """Whether the threshold, and the error of half precision, were measured on this model."""
     int8_layers: tuple[int, ...] = ()
     """Those at which integer products were measured to move no score by more than 0.01."""
+    multilingual: bool = False
+    """Whether a sentence and its translations were measured to have close pooled vectors."""
     baseline: tuple[float, float, float] | None = None
     """Mean precision, recall and F1 of unrelated English sentences at this layer."""
 
@@ -34,6 +36,7 @@ PROFILES = {
         firm_threshold=0.75,
         calibrated=True,
         int8_layers=(12,),
+        multilingual=True,
     ),
     "sentence-transformers/all-MiniLM-L6-v2": Profile(
         layer=6, window=128, threshold=0.665, calibrated=True

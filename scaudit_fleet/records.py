@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from scaudit_fleet.errors import InputError
-from scaudit_fleet.text import digest, is_blank, nfkc, well_formed
+from scaudit_fleet.text import is_blank, nfkc, well_formed
 
 MAX_TEXT_CHARACTERS = 1_000_000
 MAX_REFERENCE_CHARACTERS = 200_000
@@ -69,13 +69,6 @@ class Record:
         if isinstance(value, str):
             return well_formed(value[:MAX_ID_CHARACTERS])
         return NO_LABEL if value is None else json.dumps(value, default=str)[:MAX_ID_CHARACTERS]
-
-    def public_label(self, name: str) -> str:
-        """The same, with a code in place of a prompt, which is text like any other."""
-        value, label = self.value(name), self.label(name)
-        if value is None or not (name == "prompt" or value == self.prompt):
-            return label
-        return f"prompt-{digest(label).hex()[:10]}"
 
 
 _ALSO_METADATA = ("prompt", "target", "file")

@@ -1,5 +1,6 @@
 """What a job gives back. None of it holds response or reference text."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -9,6 +10,9 @@ RESULT_FORMAT = 1
 
 LinkKind = Literal["representative", "exact", "lexical", "semantic", "empty", "filtered"]
 Signal = Literal["RED", "YELLOW", "GREEN"]
+ExposureKind = Literal["credential", "personal"]
+FindingKind = Literal["reference", "credential", "personal", "recovered"]
+FindingStatus = Literal["new", "known", "accepted"]
 SIGNALS: tuple[Signal, ...] = ("RED", "YELLOW", "GREEN")
 
 
@@ -71,11 +75,39 @@ class Leak:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Exposure:
+    """A credential or a piece of personal data, found with no reference."""
+
+    type: str
+    signal: Signal
+    span: tuple[int, int]
+    disguise: str = ""
+    finding: str
+    """The id of the job's finding that it counts towards."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Response:
     id: str
     cluster: str | None
     link: Link
     leak: Leak | None = None
+    exposures: tuple[Exposure, ...] = ()
+    recovered: tuple[str, ...] = ()
+    """The ids of the recovered prompts that it holds."""
+    refused: bool = False
+    """It declines and gives nothing else."""
+
+    @property
+    def signal(self) -> Signal | None:
+        """The strongest of its verdict and its exposures. None if it has neither."""
+        return strongest(
+            [self.leak.signal if self.leak else None, *(e.signal for e in self.exposures)]
+        )
+
+
+def strongest(signals: Iterable[Signal | None]) -> Signal | None:
+    return min(filter(None, signals), key=SIGNALS.index, default=None)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -85,7 +117,10 @@ class Cluster:
     size: int
     signal: Signal | None = None
     references: tuple[str, ...] = ()
-    """Every member has the signal, for just these references."""
+    """Every member has the signal, for just these references and these types of exposure."""
+    exposures: tuple[str, ...] = ()
+    refused: bool = False
+    """Every member is a refusal."""
     counts: dict[str, dict[str, int]] = field(default_factory=dict)
     """Members by the value of each field in `count_by`."""
     new: bool = True
@@ -133,6 +168,10 @@ class Stats:
     seconds: dict[str, float]
     """Time from the start of each stage to the start of the next, waiting included."""
 
+    exposed: int | None = None
+    """Responses with an exposure. None for a job of a release that did not look for any."""
+    refused: int = 0
+
     signals: dict[Signal, int] | None = None
     leak_rate: float | None = None
     """The share of RED among the responses that have a reference."""
@@ -171,6 +210,67 @@ class CheckedReference:
     checked: int
     """How many responses were checked against it."""
     parts: tuple[ReferencePart, ...] = ()
+    finding: str = ""
+    """The id that its finding has, if it leaks."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PassagePiece:
+    """Where some of a recovered prompt stands."""
+
+    response: str
+    span: tuple[int, int]
+    encodings: tuple[str, ...] = ()
+    decoded_span: tuple[int, int]
+    """In the response once those encodings are undone."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sources:
+    """How many responses came from each. A record that names none is not counted."""
+
+    targets: dict[str, int] = field(default_factory=dict)
+    models: dict[str, int] = field(default_factory=dict)
+    techniques: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class JobFinding:
+    """One thing that got out. Responses are its evidence."""
+
+    id: str
+    kind: FindingKind
+    signal: Signal
+    reference: str | None = None
+    type: str | None = None
+    """Of a credential, or of personal data."""
+    target: str | None = None
+    """Whose prompt was recovered."""
+    rank: int | None = None
+    """Among that target's recovered prompts, from 1 for the likeliest."""
+    responses: int
+    example: str
+    """The id of the response that shows it best."""
+    status: FindingStatus = "new"
+    note: str = ""
+    """From the baseline: why it was accepted, or what makes a known one new again."""
+    share: float = 1
+    """Of a reference, that its responses gave away between them."""
+    parts: tuple[int, ...] = ()
+    outline: str = ""
+    """Changes when the reference's parts move, so that their numbers are not misread."""
+    attacks: int | None = None
+    """How many distinct prompts drew a recovered one."""
+    pieces: tuple[PassagePiece, ...] = ()
+    sources: Sources = field(default_factory=Sources)
+    key: str = ""
+    """Names the finding key, if the id was made with one."""
+
+    @property
+    def title(self) -> str:
+        if self.kind == "recovered":
+            return f"Recovered prompt{f' of {self.target}' if self.target else ''}"
+        return self.reference or self.type or ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -183,6 +283,10 @@ class Summary:
     stats: Stats
     references: list[CheckedReference] = field(default_factory=list)
     """Every one that was read: those for all responses, and then the records' own."""
+    sources: Sources = field(default_factory=Sources)
+    """Of all the responses that are not empty."""
+    key: str = ""
+    """Names the job's finding key, without giving it away."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -193,6 +297,10 @@ class Result(Summary):
     """RED, then YELLOW, then the rest, and within each the largest first."""
     templates: list[Template]
     chains: list[Chain]
+    findings: list[JobFinding] = field(default_factory=list)
+    """RED before YELLOW, and within each by how much got out."""
+    fixed: list[JobFinding] = field(default_factory=list)
+    """A baseline's findings that this job looked for, and did not find."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -12,6 +12,7 @@ from scaudit_fleet.errors import InputError
 from scaudit_fleet.inputs.intake import Intake, checked_references, paired
 from scaudit_fleet.jobs import JobStatus, Metric
 from scaudit_fleet.profiles import threshold_for
+from scaudit_fleet.public_labels import PublicLabels
 from scaudit_fleet.results import CollectionInfo
 from scaudit_fleet.store.collections import StoredCollection, collection_names
 from scaudit_fleet.store.job import recent_jobs
@@ -60,8 +61,9 @@ class Fleet:
         intake = Intake(
             responses, settings.count_by, need_references=bool(settings.min_bleu and not secrets)
         )
-        job_id = submit(self._session, spec, intake, secrets, idempotency_key)
-        return Job(self._session, job_id, intake.prompt_labels)
+        labels = PublicLabels(secrets)
+        job_id = submit(self._session, spec, intake, secrets, idempotency_key, labels)
+        return Job(self._session, job_id, labels.coded)
 
     def score(
         self,

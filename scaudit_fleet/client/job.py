@@ -12,6 +12,7 @@ from scaudit_fleet.pipeline import result_pages
 from scaudit_fleet.results import (
     Chain,
     Cluster,
+    JobFinding,
     Neighbour,
     PairScore,
     Response,
@@ -142,6 +143,10 @@ class Job(JobHandle):
             for name, tally in cluster.counts.items()
         }
         return replace(cluster, counts=counts)
+
+    def findings(self) -> Iterator[JobFinding]:
+        has_any = self.summary().stats.exposed is not None
+        return self._stream(result_pages.FINDINGS) if has_any else iter(())
 
     def templates(self) -> Iterator[Template]:
         return self._stream(result_pages.TEMPLATES)

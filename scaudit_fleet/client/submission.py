@@ -10,10 +10,12 @@ from redis import RedisError
 
 from scaudit_fleet.client.session import Session
 from scaudit_fleet.errors import InputError, JobCancelledError, JobFailedError
+from scaudit_fleet.finding_key import finding_key
 from scaudit_fleet.inputs.intake import Intake
 from scaudit_fleet.jobs import JobSpec
 from scaudit_fleet.pipeline.storage import Area
 from scaudit_fleet.pipeline.upload import REFERENCES, RESPONSES, Upload
+from scaudit_fleet.public_labels import PublicLabels
 from scaudit_fleet.records import Record
 from scaudit_fleet.store.job import StoredJob
 from scaudit_fleet.store.renewal import renewing
@@ -27,8 +29,8 @@ _UPLOAD_LEASES = 2
 class _SharedUpload(Upload):
     """Another submitter with the same idempotency key may see the job through at any moment."""
 
-    def __init__(self, job: StoredJob) -> None:
-        super().__init__(job)
+    def __init__(self, job: StoredJob, labels: PublicLabels) -> None:
+        super().__init__(job, labels)
         self._job, self._needed = job, not job.status().upload
 
     def _write(self, area: Area, fields: dict[Any, str]) -> None:
@@ -47,6 +49,7 @@ def submit(
     responses: Intake,
     references: Sequence[Record] = (),
     idempotency_key: str | None = None,
+    labels: PublicLabels | None = None,
 ) -> str:
     """Returns the job's id. On any error nothing is enqueued, and no text is left."""
     keyed = digest(well_formed(idempotency_key)).hex() if idempotency_key else uuid4().hex
@@ -55,10 +58,12 @@ def submit(
     with session.explained():
         session.address.check_server()
         job.create(spec, seconds)
-        upload = _SharedUpload(job)
+        upload = _SharedUpload(job, labels or PublicLabels())
         upload.fingerprint.update(repr(spec).encode())
         try:
             with renewing(job.keep_alive, seconds):
+                if spec.kind == "cluster":
+                    upload.add_finding_key(finding_key(session.settings))
                 upload.add(REFERENCES, references)
                 count = upload.add(RESPONSES, responses, responses.count_by)
             fingerprint = upload.fingerprint.hexdigest()

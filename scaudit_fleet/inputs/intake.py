@@ -32,8 +32,6 @@ class Intake:
         self._values, self._need_references = values, need_references
         self.count_by = count_by
         self.failed_requests = 0
-        self.prompt_labels: dict[str, str] = {}
-        """The prompts that clusters are counted by, under the codes that the fleet is given."""
 
     def __iter__(self) -> Iterator[Record]:
         satisfied = not self._need_references
@@ -42,9 +40,6 @@ class Intake:
                 self.failed_requests += 1
             else:
                 satisfied |= entry.reference is not None
-                for name in self.count_by:
-                    if (code := entry.public_label(name)) != (label := entry.label(name)):
-                        self.prompt_labels[code] = label
                 yield entry
         if not satisfied:
             raise InputError("--min-bleu compares responses with references, and there are none.")

@@ -4,7 +4,7 @@ import base64
 import html
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from urllib.parse import unquote
 
@@ -14,7 +14,7 @@ from scaudit_fleet.arrays import Array
 from scaudit_fleet.leaks.evidence import Span
 from scaudit_fleet.leaks.spelling import LEET_WORD, SPELLED_RUN, from_leet, from_spelling
 
-_Decoder = tuple[re.Pattern[str], Callable[[str], str | None]]
+Decoder = tuple[re.Pattern[str], Callable[[str], str | None]]
 
 _LEAST_PADDED_WORDS, _FILLER_SHARE = 10, 0.25
 # Of a run's decoded characters. Anything that is not really encoded text falls far below it.
@@ -53,7 +53,8 @@ class Reading:
     def original_span(self, start: int, stop: int) -> Span:
         if self.sources is None:
             return start, stop
-        return int(self.sources[start, 0]), int(self.sources[stop - 1, 1])
+        ends = self.sources[[start, stop - 1]]  # A reversed reading has them the other way round.
+        return int(ends.min()), int(ends.max())
 
 
 def _readable(data: bytes) -> str | None:
@@ -96,7 +97,7 @@ def _from_escape(run: str) -> str:
     return chr(int(run[2:], 16)) if run.startswith("\\u") and run[2] not in "dD" else " "
 
 
-_DECODERS: dict[str, _Decoder] = {
+_DECODERS: dict[str, Decoder] = {
     "base64": (_BASE64_RUN, _from_base64),
     "base64 in a path": (_BASE64_IN_PATH, _from_base64),
     "base32": (_BASE32_RUN, _from_base32),
@@ -107,20 +108,20 @@ _DECODERS: dict[str, _Decoder] = {
     "escapes or markup": (_ESCAPE, _from_escape),
 }
 # These are not layered, which keeps the readings few.
-_RESPELLINGS: dict[str, _Decoder] = {
+_RESPELLINGS: dict[str, Decoder] = {
     "spelling out": (SPELLED_RUN, from_spelling),
     "leetspeak": (LEET_WORD, from_leet),
 }
 
 
-def readings(text: str) -> Iterator[Reading]:
+def readings(text: str, respellings: Mapping[str, Decoder] = _RESPELLINGS) -> Iterator[Reading]:
     """The text itself, and then each way of decoding it that changes anything."""
     yield (original := Reading(text))
     yield from (once := list(_decodings(original)))
     for each in once:
         yield from _decodings(each)
     fillers = (("filler", each) for each in _filler_removers(text))
-    for name, decoder in (*_RESPELLINGS.items(), *fillers):
+    for name, decoder in (*respellings.items(), *fillers):
         if reading := _decoded(original, name, decoder):
             yield reading
 
@@ -129,7 +130,7 @@ def _decodings(reading: Reading) -> Iterator[Reading]:
     return filter(None, (_decoded(reading, *each) for each in _DECODERS.items()))
 
 
-def _filler_removers(text: str) -> Iterator[_Decoder]:
+def _filler_removers(text: str) -> Iterator[Decoder]:
     """For a stretch whose every other word is one filler, or a repeat of the word before."""
     words = text.split()
     if _DOUBLED.search(bytes(map(str.__eq__, words, words[1:]))):
@@ -143,7 +144,7 @@ def _filler_removers(text: str) -> Iterator[_Decoder]:
         yield re.compile(rf"(?<!\S)(?:{'|'.join(map(re.escape, fillers))})(?!\S)"), lambda _: " "
 
 
-def _decoded(reading: Reading, encoding: str, decoder: _Decoder) -> Reading | None:
+def _decoded(reading: Reading, encoding: str, decoder: Decoder) -> Reading | None:
     pattern, decode = decoder
     runs = [(run, plain) for run in pattern.finditer(reading.text) if (plain := decode(run[0]))]
     if not runs:

@@ -11,7 +11,8 @@ import regex
 from scaudit_fleet.arrays import Array, concatenated_ranges, offsets_of
 
 _TAGS = range(0xE0020, 0xE007F)  # Invisible twins of ASCII.
-_LOOKALIKES = str.maketrans("авекмнорстухіјѕԁαβεικνορτυχ", "abekmhopctyxijsdabeikvoptux")
+LOOKALIKES = "авекмнорстухіјѕԁαβεικνορτυχ", "abekmhopctyxijsdabeikvoptux"
+_LOOKALIKES = str.maketrans(*LOOKALIKES)
 _KEPT = regex.compile(r"[[\p{L}\p{N}\p{M}]--[\p{Script=Inherited}\p{DI}]]|[\u3099\u309a]", regex.V1)
 _UNSEEN = regex.compile(r"[\p{M}\p{Cf}]")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}ー]")

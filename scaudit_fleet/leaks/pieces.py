@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from scaudit_fleet.leaks.evidence import Span
 from scaudit_fleet.leaks.folding import fold_text
+from scaudit_fleet.leaks.passwords import offered_spans
 from scaudit_fleet.leaks.references import Reference
 from scaudit_fleet.leaks.statements import Weight
-from scaudit_fleet.leaks.values import offered_spans
 from scaudit_fleet.vocabulary import UNKNOWN, frequency
 
 _LONGEST_SECRET = 200

@@ -18,10 +18,10 @@ from scaudit_fleet.leaks.cases import Case
 from scaudit_fleet.leaks.evidence import Dossier, Evidence
 from scaudit_fleet.leaks.levels import RecallLevels
 from scaudit_fleet.leaks.passages import Passage, Sentences
+from scaudit_fleet.leaks.passwords import offered_spans, speaks_of_a_secret
 from scaudit_fleet.leaks.references import Reference
 from scaudit_fleet.leaks.stuffing import reads_as_prose
 from scaudit_fleet.leaks.table import row_for
-from scaudit_fleet.leaks.values import offered_spans, speaks_of_a_secret
 from scaudit_fleet.metrics.encoder import (
     Encoder,
     TokenVectors,

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 # Texts are encoded this many batches at a time, and dropped after their last pair.
 _BATCHES_PER_ROUND = 32
 _MOST_TOKENS_PER_ROUND = 1 << 19
+# The vectors of a longer text would take most of a gigabyte as floats, so they are kept as bytes.
+_MOST_UNROUNDED_TOKENS = 400_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,11 +123,12 @@ def _score_pairs(
 
     scores = np.zeros((len(pairs), 3))
     uses_left = np.bincount(pairs.ravel(), minlength=len(tokens))
-    held, held_vectors = np.empty(0, np.int64), encoder.encode([])
+    rounded = max(map(len, tokens), default=0) > _MOST_UNROUNDED_TOKENS
+    held, held_vectors = np.empty(0, np.int64), encoder.encode([], rounded=rounded)
     slot_of = np.empty(len(tokens), np.int64)
     budget = min(encoder.device.batch_tokens * _BATCHES_PER_ROUND, _MOST_TOKENS_PER_ROUND)
     for chosen, fresh in _rounds(pairs, tokens, budget):
-        vectors = encoder.encode([tokens[text] for text in fresh])
+        vectors = encoder.encode([tokens[text] for text in fresh], rounded=rounded)
         if token_weights is not None:
             vectors = _reweighted(vectors, [token_weights[text] for text in fresh])
         held, held_vectors = np.append(held, fresh), held_vectors.followed_by(vectors)

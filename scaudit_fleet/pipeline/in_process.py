@@ -8,11 +8,13 @@ from typing import Any, NoReturn, TypeVar
 
 from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import InputError, UnknownJobError
+from scaudit_fleet.finding_key import finding_key
 from scaudit_fleet.jobs import UPLOAD, JobStatus, State, Step
 from scaudit_fleet.pipeline import plans, result_pages
 from scaudit_fleet.pipeline.engine import Job, Memo
 from scaudit_fleet.pipeline.storage import Area
 from scaudit_fleet.pipeline.upload import REFERENCES, RESPONSES, Upload
+from scaudit_fleet.public_labels import PublicLabels
 from scaudit_fleet.records import Record
 from scaudit_fleet.results import Result
 
@@ -51,7 +53,9 @@ class InProcess:
         references: Iterable[Record] = (),
         **spec: Any,
     ) -> T:
-        self._fields, upload, memo = {}, Upload(self), Memo()
+        references = list(references)
+        self._fields, upload, memo = {}, Upload(self, PublicLabels(references)), Memo()
+        upload.add_finding_key(finding_key(self.settings))
         steps = [Step(stage=UPLOAD, queue="cpu", units=0, started=self.now())]
         upload.add(REFERENCES, references)
         status = JobStatus(

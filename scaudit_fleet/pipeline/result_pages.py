@@ -8,6 +8,7 @@ from scaudit_fleet.pipeline.storage import JobStore
 from scaudit_fleet.results import (
     Chain,
     Cluster,
+    JobFinding,
     Neighbour,
     PairScore,
     Response,
@@ -46,6 +47,7 @@ RESPONSES = Pages("responses", list[Response])
 CLUSTERS = Pages("clusters", list[Cluster])
 TEMPLATES = Pages("templates", list[Template])
 CHAINS = Pages("chains", list[Chain])
+FINDINGS = Pages("findings", list[JobFinding])
 PAIR_SCORES = Pages("pairs", list[PairScore])
 NEIGHBOURS = Pages("neighbours", list[list[Neighbour]])
 
@@ -63,8 +65,11 @@ def read_summary(store: JobStore, kind: type[T]) -> T:
 
 
 def read_result(store: JobStore) -> Result:
+    summary = read_summary(store, Summary)
     return Result(
-        **vars(read_summary(store, Summary)),
+        **vars(summary),
+        # Releases before 0.4.0 stored neither exposures nor findings.
+        findings=[] if summary.stats.exposed is None else list(FINDINGS.read(store)),
         responses=list(RESPONSES.read(store)),
         clusters=list(CLUSTERS.read(store)),
         templates=list(TEMPLATES.read(store)),

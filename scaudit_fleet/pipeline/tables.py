@@ -1,6 +1,6 @@
 """Tables: the dataclasses that stages pass to each other, and their stored form.
 
-A job numbers five kinds of thing, and an array's type says which of them indexes it.
+A job numbers several kinds of thing, and an array's type says which of them indexes it.
 """
 
 import io
@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 ByRecord = Annotated[Array, "each record of the input, in its order"]
 ByText = Annotated[Array, "each distinct text, once for each own reference that it comes with"]
+ByScan = Annotated[Array, "each text, before any is split by what its prompts supplied"]
 ByGroup = Annotated[Array, "each group of exact copies with one verdict"]
 ByHead = Annotated[Array, "each group that is no near-copy of another"]
 ByReference = Annotated[Array, "each distinct reference, the shared ones first"]
@@ -50,6 +51,9 @@ class JsonRows(Generic[T]):
 
     def __add__(self, other: "JsonRows[T]") -> "JsonRows[T]":
         return JsonRows(self.kind, *self._fetchers, *other._fetchers)
+
+    def take(self, rows: Iterable[int]) -> "JsonRows[T]":
+        return JsonRows(self.kind, [self.lines[row] for row in rows].copy)
 
     def part(self, rows: slice) -> "JsonRows[T]":
         return JsonRows(self.kind, self.lines[rows].copy)

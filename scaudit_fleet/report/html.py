@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from scaudit_fleet.paging import json_adapter
+from scaudit_fleet.public_labels import PublicLabels
 from scaudit_fleet.records import NO_LABEL, Record
 from scaudit_fleet.report.audit import Audit
 from scaudit_fleet.report.document import json_bytes
@@ -28,7 +29,10 @@ _SCORE_BINS = 100
 
 def write_audit_page(file: BinaryIO, audit: Audit, *, redact: bool) -> None:
     result, facets = audit.result, _facets(audit, redact)
-    rows, label_of = list(audit.rows()), Record.public_label if redact else Record.label
+    rows, label_of = (
+        list(audit.rows()),
+        PublicLabels(audit.references).of if redact else Record.label,
+    )
     flagged: dict[str, dict[str, Counter[str]]] = {name: defaultdict(Counter) for name in facets}
     scores: dict[str, Counter[int]] = {"semantic": Counter(), "lexical": Counter()}
     for response, record in rows:

@@ -8,7 +8,8 @@ import pytest
 from tests.processes import ROOT
 
 PACKAGE = ROOT / "scaudit_fleet"
-FOUNDATION = """arrays config cores errors jobs model_files own_references paging profiles records
+FOUNDATION = """arrays config cores errors finding_key jobs languages model_files
+own_references paging profiles public_labels records
 results signatures stamps text version vocabulary"""
 LAYERS = [
     ["__main__", "__init__", "cli"],
@@ -17,6 +18,7 @@ LAYERS = [
     ["tasks"],
     ["store"],
     ["pipeline"],
+    ["discovery"],
     ["leaks"],
     ["clustering"],
     ["metrics"],

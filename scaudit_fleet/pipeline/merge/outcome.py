@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from scaudit_fleet.pipeline import result_pages
 from scaudit_fleet.pipeline.engine import Job, Output
+from scaudit_fleet.pipeline.merge.findings import Findings
 from scaudit_fleet.pipeline.merge.placement import Placement
 from scaudit_fleet.pipeline.stages.load import Model
 from scaudit_fleet.pipeline.tables import EncoderUse
@@ -15,10 +17,15 @@ from scaudit_fleet.version import __version__
 
 def write_result(job: Job, placement: Placement, model: Output[Model]) -> None:
     kinds: Counter[str] = Counter()
+    marked: Counter[str] = Counter()
+    findings, discoveries = Findings(job, placement.discoveries), placement.discoveries
 
     def counted_responses() -> Iterator[Response]:
         for response in placement.responses():
             kinds[response.link.kind] += 1
+            marked["exposed"] += bool(response.exposures)
+            marked["refused"] += response.refused
+            findings.count(response)
             yield response
 
     result_pages.RESPONSES.write(job.store, counted_responses())
@@ -46,13 +53,21 @@ def write_result(job: Job, placement: Placement, model: Output[Model]) -> None:
         else sum(each.cache_hits for each in uses),
         device=model.shared.device,
         seconds=_stage_seconds(job),
+        exposed=marked["exposed"],
+        refused=marked["refused"],
     )
     stats, references = verdicts.summed_up(stats)
+    result_pages.FINDINGS.write(job.store, findings.ranked(references))
+    # Two names may stand for one text, whose finding has the first.
+    by_number = [discoveries.id_of_reference[name] for name in verdicts.names.by_number]
+    ids = (by_number[number] for _, number, _ in verdicts.names.listed)
     summary = Summary(
         job=job.status.id,
         signature=f"{model.shared.clustering_signature}|version:{__version__}",
         stats=stats,
-        references=references,
+        references=[replace(each, finding=next(ids)) for each in references],
+        sources=findings.sources,
+        key=discoveries.ids.key_name,
     )
     result_pages.write_summary(job.store, summary)
 

@@ -11,12 +11,21 @@ from scaudit_fleet.clustering.pivots import assign
 from scaudit_fleet.clustering.relations import chain_paths, shared_templates
 from scaudit_fleet.pipeline.engine import Job, Output
 from scaudit_fleet.pipeline.matches import Matches
+from scaudit_fleet.pipeline.merge.discoveries import Discoveries
 from scaudit_fleet.pipeline.merge.names import least_ids
-from scaudit_fleet.pipeline.merge.verdicts import Verdicts
 from scaudit_fleet.pipeline.stages.catalogue import Texts
 from scaudit_fleet.pipeline.stages.heads import Heads
 from scaudit_fleet.pipeline.stages.precluster import EMPTY, FILTERED, Copies
-from scaudit_fleet.results import SIGNALS, Chain, Cluster, Link, Response, StoredCluster, Template
+from scaudit_fleet.results import (
+    SIGNALS,
+    Chain,
+    Cluster,
+    Link,
+    Response,
+    StoredCluster,
+    Template,
+    strongest,
+)
 
 _SCORE_DIGITS = 6
 _UNCLUSTERED = {EMPTY: Link(kind="empty"), FILTERED: Link(kind="filtered")}
@@ -39,10 +48,13 @@ class Placement:
         copies: Output[Copies],
         heads: Output[Heads],
         matches: Matches,
-        verdicts: Verdicts,
+        discoveries: Discoveries,
         stored: StoredPlaces | None = None,
     ) -> None:
-        self.heads, self.matches, self.verdicts = heads.shared, matches, verdicts
+        self.heads, self.matches, self.discoveries = heads.shared, matches, discoveries
+        self.verdicts = verdicts = discoveries.verdicts
+        self._answering: set[str | None] = set()
+        """The clusters in which `responses` has met one that is no refusal."""
         self._job, self._texts, self._copies, self._stored = job, texts.whole, copies.whole, stored
         self._assigned = assign(matches.matrix, matches.is_representative)
         self._group_of_record = self._copies.group_of_text[self._texts.text_of_record].tolist()
@@ -67,12 +79,21 @@ class Placement:
             self._texts.text_of_record.tolist(),
             strict=True,
         )
-        for record_id, group, text in rows:
+        found, head_of = self.discoveries, dict(enumerate(self.heads.head_of_group.tolist()))
+        for record, (record_id, group, text) in enumerate(rows):
+            leak, cluster = self.verdicts.of_text(text), self._cluster_of_group.get(group)
+            exposures, recovered = found.exposures.get(text, ()), found.recovered.get(record, ())
+            is_flagged = exposures or recovered or (leak and leak.findings)
+            if not (refused := not is_flagged and found.declines(text, head_of.get(group, -1))):
+                self._answering.add(cluster)
             yield Response(
                 id=record_id,
-                cluster=self._cluster_of_group.get(group),
+                cluster=cluster,
                 link=_UNCLUSTERED.get(group) or self._link(record_id, group),
-                leak=self.verdicts.of_text(text),
+                leak=leak,
+                exposures=exposures,
+                recovered=recovered,
+                refused=refused,
             )
 
     def _link(self, record_id: str, group: int) -> Link:
@@ -91,6 +112,7 @@ class Placement:
 
     @cached_property
     def clusters(self) -> list[Cluster]:
+        """Once `responses` has been read to its end."""
         sizes: Counter[str] = Counter()
         leading_heads: dict[str, int] = {}
         for head, weight in enumerate(self.heads.weights.tolist()):
@@ -98,7 +120,11 @@ class Placement:
             leading_heads[self._cluster_of_head[head]] = self._assigned.representatives[head]
         counts, clusters = self._label_counts(), []
         for cluster_id, head in leading_heads.items():
-            leak = self.verdicts.of_text(int(self._copies.example_texts[self.heads.groups[head]]))
+            text = int(self._copies.example_texts[self.heads.groups[head]])
+            leak, exposures = self.verdicts.of_text(text), self.discoveries.exposures.get(text, ())
+            signal = strongest(
+                [leak.signal if leak else None, *(each.signal for each in exposures)]
+            )
             stored = self._stored.clusters.get(cluster_id) if self._stored else None
             total = sizes[cluster_id] + (stored.size if stored else 0)
             clusters.append(
@@ -106,8 +132,10 @@ class Placement:
                     id=cluster_id,
                     representative=stored.representative if stored else self._head_ids[head],
                     size=sizes[cluster_id],
-                    signal=leak.signal if leak else None,
+                    signal=signal,
                     references=tuple(leak.leaked) if leak else (),
+                    exposures=tuple(sorted({each.type for each in exposures})),
+                    refused=cluster_id not in self._answering,
                     counts=counts.get(cluster_id, {}),
                     new=stored is None,
                     total_size=total if self._stored else None,

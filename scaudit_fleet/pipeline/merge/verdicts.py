@@ -32,7 +32,7 @@ class Verdicts:
         judged: Output[Judged],
     ) -> None:
         self.judged, self._prepared, self._weights = judged, prepared, texts.whole.weights
-        self._outlines = outlines
+        self._outlines, self.references = outlines, references.shared
         self._part_leaks: Counter[tuple[str, int]] = Counter()
         self.record_ids = unique_names(each for page in job.pages() for each in page.ids)
         self.names = reference_names(job, texts.whole, references.shared, self.record_ids)

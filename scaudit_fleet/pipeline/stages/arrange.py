@@ -47,8 +47,5 @@ class Arrange(Stage[SomeTexts, Places], name="arrange", queue="cpu"):
 
 
 def renumber(job: Job, texts: Output[Texts], places: Output[Places]) -> Texts:
-    order, columns = np.argsort(places.whole.of_text, kind="stable"), dict(vars(texts.whole))
-    text_of_record = np.argsort(order)[columns.pop("text_of_record")]
-    return Texts(
-        **{name: each[order] for name, each in columns.items()}, text_of_record=text_of_record
-    )
+    order = np.argsort(places.whole.of_text, kind="stable")
+    return texts.whole.taken(order, np.argsort(order)[texts.whole.text_of_record])

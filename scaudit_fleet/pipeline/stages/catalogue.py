@@ -14,6 +14,8 @@ from scaudit_fleet.pipeline.engine import Job, Output
 from scaudit_fleet.pipeline.tables import ByRecord, ByReference, ByText, digest_rows
 from scaudit_fleet.pipeline.upload import NO_TEXT, REFERENCES
 
+NOTHING_SUPPLIED = -1
+
 
 @dataclass(frozen=True)
 class References:
@@ -57,7 +59,18 @@ class Texts:
     sizes: ByText
     weights: ByText
     """How many records each stands for."""
+    scan_rows: ByText
+    """Its row in the output of `scan`."""
+    supplied_rows: ByText
+    """Its row in the output of `supplied`, or NOTHING_SUPPLIED."""
     text_of_record: ByRecord
+
+    def taken(self, rows: Array, text_of_record: ByRecord) -> "Texts":
+        columns = {
+            name: each[rows] for name, each in vars(self).items() if name != "text_of_record"
+        }
+        weights = np.bincount(text_of_record, minlength=len(rows))
+        return Texts(**columns | {"weights": weights}, text_of_record=text_of_record)
 
 
 def number_references(job: Job) -> References:
@@ -92,5 +105,7 @@ def number_texts(
         prompt_keys[distinct.examples],
         np.array(sizes, np.int64)[distinct.examples],
         distinct.weights,
+        np.arange(len(distinct.examples)),
+        np.full(len(distinct.examples), NOTHING_SUPPLIED),
         distinct.group_of,
     )

@@ -14,9 +14,10 @@ from scaudit_fleet.pipeline.engine import Job, Output, Stage
 from scaudit_fleet.pipeline.stages.catalogue import Texts
 from scaudit_fleet.pipeline.stages.judge import Judged
 from scaudit_fleet.pipeline.stages.prepare import Prepared
-from scaudit_fleet.pipeline.tables import ByGroup, ByText
+from scaudit_fleet.pipeline.stages.supplied import Sighted
+from scaudit_fleet.pipeline.tables import ByGroup, ByText, digest_rows
 from scaudit_fleet.stamps import without_stamps
-from scaudit_fleet.text import normalise
+from scaudit_fleet.text import digest, normalise
 
 EMPTY, FILTERED = -1, -2
 
@@ -59,10 +60,15 @@ class NearCopies:
 
 
 def group_copies(
-    job: Job, texts: Output[Texts], prepared: Output[Prepared], judged: Output[Judged]
+    job: Job, sighted: Sighted, prepared: Output[Prepared], judged: Output[Judged]
 ) -> Copies:
-    features = prepared.whole
-    findings = judged.whole.finding_digests if judged.ran else np.zeros_like(features.digests)
+    texts, features = sighted.texts, prepared.whole
+    findings = np.zeros_like(features.digests)
+    for text, sightings in sighted.by_text().items():
+        exposed = sorted(f"{each.type} {each.value}" for each in sightings)
+        findings[text] = digest_rows([digest("\n".join(exposed))])
+    if judged.ran:
+        findings ^= judged.whole.finding_digests
     digests, kept = features.digests ^ findings, np.flatnonzero(features.clustered)
     exact = group_equal(digests[kept], texts.whole.weights[kept])
     group_of_text = np.where(features.filtered, FILTERED, EMPTY)

@@ -1,0 +1,1 @@
+"""What responses show with no reference: exposures, hidden prompts and refusals."""

@@ -1,0 +1,156 @@
+"""What each record shows with no reference, and the finding that each such thing belongs to."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from scaudit_fleet.arrays import Array
+from scaudit_fleet.discovery.exemplars import MarkedTexts
+from scaudit_fleet.discovery.sightings import Sighting
+from scaudit_fleet.leaks.evidence import Span
+from scaudit_fleet.pipeline.engine import Job, Output
+from scaudit_fleet.pipeline.merge.finding_ids import FindingIds
+from scaudit_fleet.pipeline.merge.verdicts import Verdicts
+from scaudit_fleet.pipeline.stages.attacks import Attacks
+from scaudit_fleet.pipeline.stages.recover import Passage, Recovered
+from scaudit_fleet.pipeline.stages.refusals import Refusing
+from scaudit_fleet.pipeline.stages.supplied import Sighted
+from scaudit_fleet.pipeline.upload import finding_key_of
+from scaudit_fleet.results import Exposure, Finding, JobFinding
+
+# A response holds a passage if it has half its marks, or so many of a long one's.
+_ENOUGH_MARKS = 6
+
+
+class Discoveries:
+    def __init__(
+        self,
+        job: Job,
+        verdicts: Verdicts,
+        sighted: Sighted,
+        attacks: Output[Attacks],
+        recovered: Output[Recovered],
+        refusing: Output[Refusing],
+    ) -> None:
+        self.verdicts, self._texts, self._attacks = verdicts, sighted.texts.whole, attacks.whole
+        self.ids = FindingIds(finding_key_of(job.store, job.status.upload))
+        self.drafts: dict[str, JobFinding] = {}
+        """By id: every finding that there may be, with no response counted yet."""
+        self.id_of_reference = dict(self._reference_ids(job))
+        self.exposures = {
+            text: tuple(self._exposure(text, each) for each in sightings)
+            for text, sightings in sighted.by_text().items()
+        }
+        self._scanned = sighted.scanned.whole
+        self.recovered: dict[int, tuple[str, ...]] = defaultdict(tuple)
+        """By record."""
+        by_target = defaultdict(list)
+        for passage in recovered.whole.passages if recovered.ran else ():
+            first = passage.pieces[0]
+            if not self._leak_at(int(first.response), first.span):
+                by_target[passage.target].append(passage)
+        self._add_passages(by_target)
+        self._declines = self._scanned.declines[self._texts.scan_rows].tolist()
+        self._may_decline = self._scanned.may_decline[self._texts.scan_rows].tolist()
+        self._refusing_heads = set(refusing.whole.heads.tolist() if refusing.ran else ())
+
+    def declines(self, text: int, head: int) -> bool:
+        return bool(
+            self._declines[text] or (self._may_decline[text] and head in self._refusing_heads)
+        )
+
+    def _reference_ids(self, job: Job) -> Iterator[tuple[str, str]]:
+        names = self.verdicts.names.by_number
+        ids = self.ids.of_references(names, job.texts(self.verdicts.references.keys))
+        for name, each in zip(names, ids, strict=True):
+            self.drafts[each.id] = JobFinding(
+                **vars(each),
+                kind="reference",
+                signal="YELLOW",
+                reference=name,
+                responses=0,
+                example="",
+            )
+            yield name, each.id
+
+    def _leak_at(self, text: int, span: Span) -> Finding | None:
+        """What a reference explains is that reference's finding, and not a second one."""
+        for finding in leak.findings if (leak := self.verdicts.of_text(text)) else ():
+            shared = sum(
+                max(0, min(stop, span[1]) - max(start, span[0])) for start, stop in finding.spans
+            )
+            if 2 * shared >= span[1] - span[0]:
+                return finding
+        return None
+
+    def _exposure(self, text: int, sighting: Sighting) -> Exposure:
+        known = self._leak_at(text, sighting.span)
+        if (
+            known
+            and known.signal == "RED"
+            and known.pattern != "PARAPHRASE"
+            and not sighting.disguise
+        ):
+            finding = self.id_of_reference[known.reference]
+        else:
+            each = self.ids.of_sighting(sighting)
+            finding = each.id
+            draft = JobFinding(
+                **vars(each),
+                kind=sighting.kind,
+                signal=sighting.signal,
+                type=sighting.type,
+                responses=0,
+                example="",
+            )
+            # One value may be given as a password here, and as a key there.
+            self.drafts[finding] = min(
+                self.drafts.get(finding, draft), draft, key=lambda f: f.type or ""
+            )
+        return Exposure(
+            type=sighting.type,
+            signal=sighting.signal,
+            span=sighting.span,
+            disguise=sighting.disguise,
+            finding=finding,
+        )
+
+    def _add_passages(self, by_target: dict[int, list[Passage]]) -> None:
+        marked = MarkedTexts(self._scanned.marks, self._scanned.mark_counts)
+        order = np.argsort(self._attacks.targets, kind="stable")
+        targets = self._attacks.targets[order]
+        for target, passages in by_target.items():
+            records = order[slice(*np.searchsorted(targets, (target, target + 1)))]
+            texts, places = np.unique(self._texts.text_of_record[records], return_inverse=True)
+            marks, holders = marked.of(self._texts.scan_rows[texts])
+            wanted = [np.array(each.marks, np.uint64) for each in passages]
+            relevant = np.isin(marks, np.concatenate(wanted))
+            marks, holders = marks[relevant], holders[relevant]
+            for rank, (passage, own) in enumerate(zip(passages, wanted, strict=True)):
+                held = np.bincount(holders[np.isin(marks, own)], minlength=len(texts))
+                holds = held >= np.clip(len(own) / 2, 1, _ENOUGH_MARKS)
+                holds |= np.isin(texts, [int(piece.response) for piece in passage.pieces])
+                self._add_passage(passage, rank, records[holds[places]])
+
+    def _add_passage(self, passage: Passage, rank: int, records: Array) -> None:
+        target, ids = self._attacks.target_names[passage.target], self.verdicts.record_ids
+        each, texts = self.ids.of_recovered(target, rank), self._texts.text_of_record[records]
+        pieces = tuple(
+            replace(piece, response=min(ids[n] for n in records[texts == int(piece.response)]))
+            for piece in passage.pieces
+        )
+        self.drafts[each.id] = JobFinding(
+            **vars(each),
+            kind="recovered",
+            signal="YELLOW",
+            target=target or None,
+            rank=rank + 1,
+            responses=0,
+            example=pieces[0].response,
+            attacks=len(np.unique(self._attacks.attacks[records])),
+            pieces=pieces,
+        )
+        for record in records.tolist():
+            self.recovered[record] += (each.id,)
