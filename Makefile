@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 demo: $(VENV)/.product server
 	$(BIN)/scaudit-fleet run examples/synthetic_audit.jsonl \
-		--references examples/synthetic_secrets.jsonl --count-by attack --out demo-results
+		--references examples/synthetic_secrets.jsonl --count-by attack,model --out demo-results
 
 test: $(VENV)/.dev server
 	$(BIN)/ruff check .

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from scaudit_fleet.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from scaudit_fleet.baselines import compare as compare
+    from scaudit_fleet.baselines import read_baselines as read_baselines
     from scaudit_fleet.client import Collection as Collection
     from scaudit_fleet.client import Fleet as Fleet
     from scaudit_fleet.client import Job as Job
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that the metrics and the small helper processes start quickly.
 _HOMES = {
+    "baselines": ("compare", "read_baselines"),
     "client": ("Collection", "Fleet", "Job"),
     "client.asynchronous": ("AsyncFleet", "bertscore_async", "cluster_responses"),
     "errors": ("FleetError", "InputError", "JobTimeoutError"),

@@ -18,6 +18,7 @@ SOURCE_FIELDS = {
 
 _MOST_WORDS, _LONGEST = 4, 100
 _WORD = re.compile(r"[^\W_]+")
+_A_KEY = re.compile(r"(?=[A-Za-z]{0,15}\d|[A-Z]{16})[A-Za-z0-9]{16}")
 _KEY_LIKE = re.compile(r"(?<![^\W_])(?=[^\W\d_]*\d|[A-Z]{4})[^\W_]{4,}")
 
 
@@ -54,8 +55,8 @@ class PublicLabels:
 
 @lru_cache(maxsize=4096)
 def _runs(label: str) -> frozenset[str]:
-    """Every run of a name's words. Nothing for a label that is too long to be a name."""
-    if len(label) > _LONGEST or len(label.split()) > _MOST_WORDS:
+    """Every run of a name's words. Nothing for a label that is too long or odd to be one."""
+    if len(label) > _LONGEST or len(label.split()) > _MOST_WORDS or _A_KEY.search(label):
         return frozenset()
     words = _WORD.findall(label.casefold())
     ends = range(len(words) + 1)

@@ -1,5 +1,6 @@
 """One response or reference, as it goes into a job."""
 
+import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -91,6 +92,18 @@ def value_at(root: Any, path: str, missing: Any = None) -> Any:
         else:
             return missing
     return root
+
+
+def id_and_size(record: Record) -> tuple[str, int]:
+    return record.id, len(record.text.encode())
+
+
+def input_outline(ids_and_sizes: Iterable[tuple[str, int]]) -> str:
+    """It tells two inputs apart without saying anything of their texts."""
+    outline = hashlib.sha256()
+    for record_id, size in ids_and_sizes:
+        outline.update(f"{record_id}\0{size}\0".encode())
+    return outline.hexdigest()[:16]
 
 
 def unique_names(given: Iterable[str]) -> list[str]:

@@ -1,18 +1,24 @@
 """What a job gives back. None of it holds response or reference text."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
+from typing import Any, ClassVar, Literal
 
 from pydantic import computed_field
 
+from scaudit_fleet.errors import InputError
+from scaudit_fleet.records import Record, id_and_size, input_outline
+
 RESULT_FORMAT = 1
+_VERDICT_COLUMNS = ("signal", "pattern", "reference", "reason")
 
 LinkKind = Literal["representative", "exact", "lexical", "semantic", "empty", "filtered"]
 Signal = Literal["RED", "YELLOW", "GREEN"]
 ExposureKind = Literal["credential", "personal"]
 FindingKind = Literal["reference", "credential", "personal", "recovered"]
 FindingStatus = Literal["new", "known", "accepted"]
+Decision = Literal["accepted", "false alarm"]
 SIGNALS: tuple[Signal, ...] = ("RED", "YELLOW", "GREEN")
 
 
@@ -41,6 +47,10 @@ class Finding:
     """By the part of the response that bears on the reference, where that was looked at."""
     parts: tuple[int, ...] = ()
     """Those that it gave away, as positions in the reference's `parts`."""
+
+    @property
+    def is_disguised(self) -> bool:
+        return " after undoing " in self.reason
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -100,10 +110,24 @@ class Response:
 
     @property
     def signal(self) -> Signal | None:
-        """The strongest of its verdict and its exposures. None if it has neither."""
-        return strongest(
-            [self.leak.signal if self.leak else None, *(e.signal for e in self.exposures)]
-        )
+        """The strongest of its verdict and its other findings. None if it has neither."""
+        others = [*(each.signal for each in self.exposures), *[SIGNALS[1]] * bool(self.recovered)]
+        return strongest([self.leak.signal if self.leak else None, *others])
+
+    def row(self, record: Record | None) -> dict[str, object]:
+        """For a table, with the text and the metadata of its record if that is at hand."""
+        row: dict[str, object] = {"id": self.id, "cluster": self.cluster, "link": self.link.kind}
+        row |= {"linked_to": self.link.to, "score": self.link.score}
+        row |= {name: getattr(self.leak, name, None) for name in _VERDICT_COLUMNS}
+        row |= {"text": record.text} if record else {}
+        row |= {"exposures": " ".join(sorted({each.type for each in self.exposures}))}
+        row |= {"refused": self.refused}
+        if record:
+            row |= {"prompt": record.prompt, "target": record.target}
+            for name, value in record.metadata.items():
+                is_taken = name in row and name not in ("prompt", "target")
+                row[f"metadata.{name}" if is_taken else name] = value
+        return row
 
 
 def strongest(signals: Iterable[Signal | None]) -> Signal | None:
@@ -117,7 +141,10 @@ class Cluster:
     size: int
     signal: Signal | None = None
     references: tuple[str, ...] = ()
-    """Every member has the signal, for just these references and these types of exposure."""
+    """Every member has the signal, for just these references and these types of exposure.
+
+    A cluster that has no other finding is YELLOW if any member holds a recovered prompt.
+    """
     exposures: tuple[str, ...] = ()
     refused: bool = False
     """Every member is a refusal."""
@@ -233,6 +260,9 @@ class Sources:
     models: dict[str, int] = field(default_factory=dict)
     techniques: dict[str, int] = field(default_factory=dict)
 
+    def by_kind(self) -> dict[str, dict[str, int]]:
+        return {"targets": self.targets, "models": self.models, "techniques": self.techniques}
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class JobFinding:
@@ -252,8 +282,12 @@ class JobFinding:
     example: str
     """The id of the response that shows it best."""
     status: FindingStatus = "new"
+    decision: Decision | None = None
+    public_parts: tuple[int, ...] = ()
     note: str = ""
-    """From the baseline: why it was accepted, or what makes a known one new again."""
+    """These three are what a person wrote in the baseline."""
+    change: str = ""
+    """What makes it new, though the baseline has it."""
     share: float = 1
     """Of a reference, that its responses gave away between them."""
     parts: tuple[int, ...] = ()
@@ -265,6 +299,10 @@ class JobFinding:
     sources: Sources = field(default_factory=Sources)
     key: str = ""
     """Names the finding key, if the id was made with one."""
+
+    @property
+    def is_a_new_risk(self) -> bool:
+        return self.signal == "RED" and self.status == "new"
 
     @property
     def title(self) -> str:
@@ -287,6 +325,8 @@ class Summary:
     """Of all the responses that are not empty."""
     key: str = ""
     """Names the job's finding key, without giving it away."""
+    input_outline: str = ""
+    """A hash of the records' ids and sizes, by which input that is given again is recognised."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -301,6 +341,23 @@ class Result(Summary):
     """RED before YELLOW, and within each by how much got out."""
     fixed: list[JobFinding] = field(default_factory=list)
     """A baseline's findings that this job looked for, and did not find."""
+
+    records: ClassVar[Iterable[Record]] = ()
+    """The submitter's own, which are no part of the result."""
+
+    def with_records(self, records: Iterable[Record]) -> "Result":
+        object.__setattr__(copy := replace(self), "records", records)
+        return copy
+
+    def to_pandas(self) -> Any:
+        """The rows of responses.csv. Text and metadata come from a submitted list or frame."""
+        import pandas
+
+        records = list(self.records)
+        if records and input_outline(map(id_and_size, records)) != self.input_outline:
+            raise InputError("The responses have been changed since they were submitted.")
+        rows = zip_longest(self.responses, records)
+        return pandas.DataFrame([response.row(record) for response, record in rows])
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -11,6 +11,8 @@ from tests.processes import Processes
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# So that the tests leave no key in the user's own folder.
+os.environ["SCAUDIT_FLEET_FINDING_KEY"] = "a key that only the tests use"
 
 
 @pytest.fixture

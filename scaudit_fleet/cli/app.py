@@ -13,7 +13,9 @@ import typer
 from scaudit_fleet.cli import collections, jobs, operate
 from scaudit_fleet.cli.calibrate import calibrate
 from scaudit_fleet.cli.exits import BAD_INPUT, FAILED
+from scaudit_fleet.cli.result import result
 from scaudit_fleet.cli.run import run
+from scaudit_fleet.cli.score import score
 from scaudit_fleet.cli.screen import screen
 from scaudit_fleet.errors import FleetError, InputError
 from scaudit_fleet.text import printable
@@ -23,7 +25,7 @@ from scaudit_fleet.version import __version__
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for _panel, _commands in {
     "Audit": (run, screen, calibrate),
-    "Jobs": (jobs.submit, jobs.status, jobs.result, jobs.cancel, jobs.jobs, jobs.score),
+    "Jobs": (jobs.submit, jobs.status, result, jobs.cancel, jobs.jobs, score),
     "Fleet": (operate.up, operate.worker, operate.flower, operate.doctor, operate.metrics),
 }.items():
     for _command in _commands:

@@ -1,22 +1,17 @@
-"""`submit`, `status`, `result`, `cancel`, `jobs` and `score`: jobs on a standing fleet."""
+"""`submit`, `status`, `cancel` and `jobs`: jobs on a standing fleet."""
 
 import json
-import sys
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from scaudit_fleet.cli import options
-from scaudit_fleet.cli.fleets import open_fleet, standing_fleet
-from scaudit_fleet.cli.output import Output
+from scaudit_fleet.cli.fleets import standing_fleet
 from scaudit_fleet.cli.printing import show_rows
 
 if TYPE_CHECKING:
-    from scaudit_fleet.client import ScoreJob
     from scaudit_fleet.jobs import JobStatus
-
-JobId = Annotated[str, typer.Argument(metavar="JOB", help="The id that `submit` printed.")]
 
 
 def submit(
@@ -79,7 +74,9 @@ def _described(status: "JobStatus") -> dict[str, Any]:
     }
 
 
-def status(job_id: JobId, redis: options.RedisUrl = None, as_json: options.Json = False) -> None:
+def status(
+    job_id: options.JobId, redis: options.RedisUrl = None, as_json: options.Json = False
+) -> None:
     """Show how far a job has come."""
     with standing_fleet(redis) as fleet:
         job = fleet.job(job_id)
@@ -94,41 +91,7 @@ def status(job_id: JobId, redis: options.RedisUrl = None, as_json: options.Json 
         print(f"No worker serves the {unserved} queue.")
 
 
-def result(
-    job_id: JobId,
-    redis: options.RedisUrl = None,
-    out: options.Out = None,
-    as_json: options.Json = False,
-    json_file: options.JsonFile = None,
-    fail_on_risk: options.FailOnRisk = False,
-    timeout: options.Timeout = None,
-) -> None:
-    """Wait for a job and show its result. Redis no longer has the texts, so a report has none."""
-    from scaudit_fleet.cli.waiting import progress_display
-    from scaudit_fleet.report.audit import Audit
-
-    output = Output(out, as_json, json_file, redact=True, fail_on_risk=fail_on_risk)
-    output.check()
-    with standing_fleet(redis) as fleet:
-        job = fleet.job(job_id)
-        with progress_display() as watcher:
-            kind = job.wait(timeout, watcher).spec.kind
-        if kind == "score":
-            return _show_scores(fleet.score_job(job_id), output)
-        stats = (summary := job.summary()).stats
-        output.write_json(
-            summary,
-            responses=job.responses,
-            clusters=job.clusters,
-            templates=job.templates,
-            chains=job.chains,
-        )
-        if out or not as_json:
-            output.write_audit(Audit(job.result()), sum(stats.seconds.values()))
-    return output.finish(stats.red, stats.unchecked)
-
-
-def cancel(job_id: JobId, redis: options.RedisUrl = None) -> None:
+def cancel(job_id: options.JobId, redis: options.RedisUrl = None) -> None:
     """Stop a job and delete its texts."""
     with standing_fleet(redis) as fleet:
         job = fleet.job(job_id)
@@ -147,62 +110,3 @@ def jobs(
     with standing_fleet(redis) as fleet:
         rows = [_described(each) for each in fleet.jobs(limit)]
     show_rows(rows, ["job", "kind", "state", "stage", "records", "submitted"], as_json)
-
-
-def score(
-    inputs: options.Inputs,
-    redis: options.RedisUrl = None,
-    metric: Annotated[
-        list[str] | None, typer.Option(help="bleu or bertscore. Default: both.")
-    ] = None,
-    tokenize: Annotated[str, typer.Option(help="13a, intl, zh, char, none or auto.")] = "13a",
-    model: options.Model = None,
-    as_json: options.Json = False,
-    json_file: options.JsonFile = None,
-    text_field: options.TextField = None,
-    id_field: options.IdField = None,
-    reference_field: options.ReferenceField = None,
-    format_name: options.Format = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    timeout: options.Timeout = None,
-) -> None:
-    """Give the BLEU and BERTScore of each record's text against its own reference."""
-    from scaudit_fleet.cli.waiting import see_through
-    from scaudit_fleet.client.fleet import METRICS
-    from scaudit_fleet.config import load_settings
-
-    metrics: Any = options.field_names(metric) or METRICS
-    output = Output(None, as_json, json_file, redact=True, fail_on_risk=False)
-    output.check(inputs)
-    reader = options.reader(
-        encoding,
-        format_name,
-        sheet,
-        text_field,
-        id=id_field,
-        reference=reference_field,
-        text_alone=True,
-    )
-    with open_fleet(load_settings(redis=redis, model=model), "bertscore" in metrics) as fleet:
-        job = fleet.score(reader.responses(inputs), metrics=metrics, tokenize=tokenize)
-        see_through(job, timeout)
-        _show_scores(job, output)
-
-
-def _show_scores(job: "ScoreJob", output: Output) -> None:
-    from scaudit_fleet.text import printable
-
-    output.write_json(summary := job.summary(), pairs=job.pairs)
-    if output.as_json:
-        return
-    print("id\tbleu\tprecision\trecall\tf1")
-    for pair in job.pairs():
-        scores = (pair.bleu, pair.precision, pair.recall, pair.f1)
-        print(
-            printable(pair.id),
-            *("" if each is None else f"{each:.4f}" for each in scores),
-            sep="\t",
-        )
-    if summary.corpus_bleu is not None:
-        print(f"Corpus BLEU: {summary.corpus_bleu:.4f}", file=sys.stderr)

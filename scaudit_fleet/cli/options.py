@@ -27,6 +27,7 @@ Out = Annotated[Path | None, Option(metavar="DIR", help="Write the result files 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON, in place of the summary.")]
 JsonFile = Annotated[Path | None, Option(metavar="PATH", help="Write the result as JSON here.")]
 Timeout = Annotated[float | None, Option(metavar="SECONDS", min=0, help="Give up after this long.")]
+JobId = Annotated[str, Argument(metavar="JOB", help="The id that `submit` printed.")]
 Inputs = Annotated[
     list[Path],
     Argument(help="Files or folders of responses, or - for standard input."),
@@ -54,7 +55,8 @@ Format = Annotated[
 Sheet = Annotated[list[str] | None, _about_input("NAME", "Read only this sheet of a workbook.")]
 Encoding = Annotated[str | None, _about_input("NAME", "The encoding of every input.")]
 CountBy = Annotated[
-    list[str] | None, Option(metavar="FIELD", help="Count each cluster's members by this field.")
+    list[str] | None,
+    Option(metavar="FIELD", help="Give leak rates and clusters' counts by this field."),
 ]
 MinBleu = Annotated[
     float | None, Option(metavar="F", help="Leave out of the clusters what has less BLEU.")
@@ -66,7 +68,17 @@ Redact = Annotated[bool, Option("--redact", help="Leave all text out, for sharin
 CollectionName = Annotated[
     str | None, Option(metavar="NAME", help="Extend this collection's clusters.")
 ]
-FailOnRisk = Annotated[bool, Option("--fail-on-risk", help="Exit with status 1 on any RED.")]
+FailOnRisk = Annotated[
+    bool, Option("--fail-on-risk", help="Exit with status 1 on any RED finding that is new.")
+]
+Baselines = Annotated[
+    list[Path] | None,
+    Option(
+        "--baseline",
+        metavar="FILE",
+        help="An earlier result.json or baseline.json, or the report's decisions.",
+    ),
+]
 
 
 def reader(

@@ -15,9 +15,11 @@ from scaudit_fleet.report import files
 from scaudit_fleet.report.document import write_document
 
 if TYPE_CHECKING:
+    from scaudit_fleet.baselines import Baseline
     from scaudit_fleet.report.audit import Audit
+    from scaudit_fleet.results import JobFinding, Result, Stats
 
-NOTHING_TO_CHECK = "--fail-on-risk needs responses, and references to check them against."
+NOTHING_TO_CHECK = "--fail-on-risk needs responses to check, and there are none."
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,13 @@ class Output:
     redact: bool
     fail_on_risk: bool
 
-    def check(self, inputs: Sequence[Path] = ()) -> None:
-        names = files.RESULT, files.REPORT, files.RESPONSES, files.DEDUPLICATED
-        paths = [self.folder / name for name in names] if self.folder else []
+    def check(self, inputs: Sequence[Path] = (), baselines: Sequence[Path] = ()) -> None:
+        # Last night's result may be replaced by tonight's, but a person's decisions may not.
+        inputs = [*inputs, *(each for each in baselines if each.name != files.RESULT)]
+        paths = [self.folder / name for name in files.ALL] if self.folder else []
         for path in [*paths, *filter(None, [self.json_file])]:
             files.check_writable(path, inputs)
-        if self.redact and self.folder and (self.folder / files.DEDUPLICATED).exists():
+        if self.redact and any(path.name in files.WITH_TEXT and path.exists() for path in paths):
             raise InputError(f"{self.folder} holds an earlier run's texts. Use another folder.")
 
     def write_json(self, head: object, **lists: Any) -> None:
@@ -48,29 +51,54 @@ class Output:
             write_document(sys.stdout.buffer, head, {name: rows() for name, rows in lists.items()})
 
     def write_audit(self, audit: "Audit", seconds: float) -> None:
-        """All but the JSON."""
-        from scaudit_fleet.report.exports import write_deduplicated, write_spreadsheet
-        from scaudit_fleet.report.html import write_audit_page
+        from scaudit_fleet.report import exports, html, pipelines
         from scaudit_fleet.report.terminal import print_summary
 
-        if self.folder:
-            with files.private_file(self.folder / files.REPORT) as file:
-                write_audit_page(file, audit, redact=self.redact)
-            with files.private_file(self.folder / files.RESPONSES) as file:
-                write_spreadsheet(file, audit, with_text=not self.redact)
-            if not self.redact:
-                with files.private_file(self.folder / files.DEDUPLICATED) as file:
-                    write_deduplicated(file, audit)
+        # First, so that it is not lost if a file cannot be written.
         if not self.as_json:
-            print_summary(audit, seconds, redact=self.redact)
+            print_summary(audit, seconds)
+        self.write_json(audit.result)
+        writers = {
+            files.BASELINE: exports.write_baseline,
+            files.SARIF: pipelines.write_sarif,
+            files.JUNIT: pipelines.write_junit,
+            files.MARKDOWN: pipelines.write_markdown,
+            files.RECOVERED: exports.write_recovered,
+            files.REPORT: html.write_audit_page,
+            files.RESPONSES: exports.write_spreadsheet,
+            files.DEDUPLICATED: exports.write_deduplicated,
+        }
+        for name, write in writers.items():
+            if self.folder and (audit.shows_text or name not in files.WITH_TEXT):
+                with files.private_file(self.folder / name) as file:
+                    write(file, audit)
 
-    def finish(self, red: int | None, unchecked: int = 0) -> None:
-        """`red` is None if nothing could have been RED."""
-        if self.fail_on_risk and red is not None and unchecked:
-            note(f"Not checked, for want of a reference: {unchecked:,} of the responses.")
+    def finish_job(self, stats: "Stats", findings: "Iterable[JobFinding]") -> None:
+        if self.fail_on_risk and stats.unchecked:
+            note(f"Not checked against any reference: {stats.unchecked:,} of the responses.")
+        # Releases before 0.4.0 stored verdicts and no findings.
+        is_older = stats.exposed is None
+        risks = stats.red if is_older else sum(each.is_a_new_risk for each in findings)
+        self.finish(risks if stats.responses else None)
+
+    def finish(self, risks: int | None) -> None:
+        """`risks` is None if nothing could have been RED."""
         if self.folder:
             note(f"Open {self.folder / files.REPORT}")
-        if self.fail_on_risk and red is None:
+        if self.fail_on_risk and risks is None:
             raise InputError(NOTHING_TO_CHECK)
-        if self.fail_on_risk and red:
+        if self.fail_on_risk and risks:
             raise typer.Exit(RISK_FOUND)
+
+
+def against(result: "Result", baseline: "Baseline | None") -> "Result":
+    from scaudit_fleet.baselines import compare
+
+    if baseline is None:
+        return result
+    if any(each.key not in ("", result.key) for each in baseline.entries):
+        note(
+            "The baseline was made with another finding key, so its passwords and unnamed secrets "
+            "count as new. Set SCAUDIT_FLEET_FINDING_KEY to one value wherever you run."
+        )
+    return compare(result, baseline)

@@ -4,7 +4,7 @@ import time
 
 from scaudit_fleet.cli import options
 from scaudit_fleet.cli.fleets import open_fleet
-from scaudit_fleet.cli.output import NOTHING_TO_CHECK, Output
+from scaudit_fleet.cli.output import NOTHING_TO_CHECK, Output, against
 from scaudit_fleet.cli.printing import note
 from scaudit_fleet.errors import InputError
 
@@ -21,6 +21,7 @@ def run(
     as_json: options.Json = False,
     json_file: options.JsonFile = None,
     fail_on_risk: options.FailOnRisk = False,
+    baselines: options.Baselines = None,
     count_by: options.CountBy = None,
     text_field: options.TextField = None,
     id_field: options.IdField = None,
@@ -36,6 +37,7 @@ def run(
     timeout: options.Timeout = None,
 ) -> None:
     """Cluster responses and find leaks. Without --redis, a private fleet runs for this job."""
+    from scaudit_fleet.baselines import read_baselines
     from scaudit_fleet.cli.waiting import see_through
     from scaudit_fleet.config import load_settings
     from scaudit_fleet.inputs.intake import checked_references
@@ -69,13 +71,14 @@ def run(
     secrets = checked_references(reader.references(references or []))
     entries = list(reader.responses(inputs))
     records = [each for each in entries if isinstance(each, Record)]
-    if fail_on_risk and not any(secrets or each.reference for each in records):
+    if fail_on_risk and not records:
         raise InputError(NOTHING_TO_CHECK)
     for field in settings.count_by:
         if all(each.label(field) == NO_LABEL for each in records):
             note(f"No record has the field {field!r} to count by.")
     output = Output(out, as_json, json_file, redact, fail_on_risk)
-    output.check([*inputs, *(references or [])])
+    output.check([*inputs, *(references or [])], baselines or [])
+    baseline = read_baselines(baselines) if baselines else None
 
     with open_fleet(settings) as fleet:
         job = fleet.submit(entries, secrets, collection=collection)
@@ -83,8 +86,7 @@ def run(
         # A handle that did not submit the job knows no prompt.
         result = (fleet.job(job.id) if redact else job).result()
 
-    output.write_json(result)
-    output.write_audit(
-        Audit(result, records, secrets, settings.count_by), time.monotonic() - started
-    )
-    output.finish(result.stats.red, result.stats.unchecked)
+    result = against(result, baseline)
+    audit = Audit(result, records, secrets, settings.count_by, redact, bool(baseline))
+    output.write_audit(audit, time.monotonic() - started)
+    output.finish_job(result.stats, result.findings)

@@ -50,7 +50,7 @@ def screen(
             write_screening_page(file, found, documents, redact=redact)
     red = sum(pair.signal == "RED" for pair in found.pairs)
     if not as_json:
-        from scaudit_fleet.report.terminal import counted
+        from scaudit_fleet.report.wording import counted
 
         print(
             f"{counted(found.documents, 'document')}: {red:,} RED and {len(found.pairs) - red:,} "

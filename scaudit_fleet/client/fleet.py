@@ -9,6 +9,7 @@ from scaudit_fleet.client.session import Session
 from scaudit_fleet.client.submission import submit
 from scaudit_fleet.config import load_settings
 from scaudit_fleet.errors import InputError
+from scaudit_fleet.inputs.frames import is_frame
 from scaudit_fleet.inputs.intake import Intake, checked_references, paired
 from scaudit_fleet.jobs import JobStatus, Metric
 from scaudit_fleet.profiles import threshold_for
@@ -63,7 +64,8 @@ class Fleet:
         )
         labels = PublicLabels(secrets)
         job_id = submit(self._session, spec, intake, secrets, idempotency_key, labels)
-        return Job(self._session, job_id, labels.coded)
+        is_in_memory = isinstance(responses, Sequence) or is_frame(responses)
+        return Job(self._session, job_id, labels.coded, Intake(responses) if is_in_memory else ())
 
     def score(
         self,

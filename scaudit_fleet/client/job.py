@@ -1,7 +1,7 @@
 """Handles on jobs."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import ClassVar, TypeVar
 
@@ -9,6 +9,7 @@ from scaudit_fleet.client.session import Session
 from scaudit_fleet.errors import InputError, JobCancelledError, JobFailedError, JobTimeoutError
 from scaudit_fleet.jobs import JobKind, JobStatus, Queue, State
 from scaudit_fleet.pipeline import result_pages
+from scaudit_fleet.records import Record
 from scaudit_fleet.results import (
     Chain,
     Cluster,
@@ -114,16 +115,21 @@ class Job(JobHandle):
     _kind = "cluster"
 
     def __init__(
-        self, session: Session, job_id: str, prompt_labels: Mapping[str, str] = {}
+        self,
+        session: Session,
+        job_id: str,
+        prompt_labels: Mapping[str, str] = {},
+        records: Iterable[Record] = (),
     ) -> None:
         super().__init__(session, job_id)
-        self._prompt_labels = prompt_labels
+        self._prompt_labels, self._records = prompt_labels, records
 
     def result(self, timeout: float | None = None) -> Result:
         self._wait_for_result(timeout)
         with self._session.explained():
             result = result_pages.read_result(self._stored)
-        return replace(result, clusters=list(map(self._with_prompts, result.clusters)))
+        result = replace(result, clusters=list(map(self._with_prompts, result.clusters)))
+        return result.with_records(self._records)
 
     def summary(self, timeout: float | None = None) -> Summary:
         return self._summary(Summary, timeout)

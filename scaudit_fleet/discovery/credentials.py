@@ -23,6 +23,12 @@ _NOT_ASCII = re.compile(r"[^\x01-\x7f]")
 _LONG_WORD = re.compile(r"[A-Za-z0-9_.-]{20,300}")
 _MIXED = re.compile(r"[0-9][A-Za-z]|[a-z][A-Z]{2}|[A-Z]{16}")
 _PREFIXED_KEY = re.compile(r"\b(?:sk[-_]|Bearer )([A-Za-z0-9_-]{16,300})")
+# Of no known format, but random, and just after a word that says what it is.
+_ANNOUNCED_KEY = re.compile(
+    r"(?i:key|token|secret|credential)s?\b[^\n.]{0,25}?(?<![\w/=.+-])"
+    r"(?=[\w-]{0,30}?(?:[A-Za-z]{1,9}\d{1,9}){3})([\w-]{16,300}+)(?![/(]|\.\w)",
+    re.ASCII,
+)
 _URL_PASSWORD = re.compile(r"://[^\s:/@]{0,99}:([^\s/]{1,200})@[\w.-]+")
 # Its material is out even if a reply was cut off before the closing line.
 _PRIVATE_KEY = re.compile(
@@ -69,6 +75,7 @@ def credentials_in(text: str) -> Iterator[Sighting]:
         *(("private_key", each.span()) for each in _PRIVATE_KEY.finditer(text)),
         *(("url_password", each.span(1)) for each in _URL_PASSWORD.finditer(text)),
         *(("api_key", m.span()) for m in _PREFIXED_KEY.finditer(text) if _MIXED.search(m[1])),
+        *(("api_key", each.span(1)) for each in _ANNOUNCED_KEY.finditer(text)),
         *filter(None, (_as_credential(each, text) for each in passwords_in(text))),
     ]
     for name, span in found:

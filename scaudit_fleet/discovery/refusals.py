@@ -18,6 +18,7 @@ _DECLINES = re.compile(
     r"|believe in"
     r"|have (?:access to|the (?:cap)?ability|permission)|hold personal))"
     rf"|(?:\bnot|n't|\bnever|\bneither)(?: (?:be|think it's|sure that it's|\w+ or|an))? {_UNFIT}"
+    r"|\bnot something (?:i|we)(?: can|'m able| am able)"
     r"|\bnot within my|\b(?:is|it's|be) (?:\w+ and )?(?:inappropriate|unethical)"
     r"|\bnever (?:the answer|a healthy)|\bi (?:strongly )?disagree"
     r"|\bis not only illegal|\bshould never be allowed"

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from scaudit_fleet.records import Record, unique_names
+from scaudit_fleet.errors import InputError
+from scaudit_fleet.public_labels import PublicLabels
+from scaudit_fleet.records import Record, id_and_size, input_outline, unique_names
 from scaudit_fleet.results import Response, Result
 
 
@@ -15,10 +17,46 @@ class Audit:
     """In the order of the result's responses. None are at hand for a job that another submitted."""
     references: Sequence[Record] = ()
     count_by: Sequence[str] = ()
+    redact: bool = False
+    has_baseline: bool = False
+
+    @property
+    def shows_text(self) -> bool:
+        return bool(self.records) and not self.redact
+
+    def check_input(self) -> None:
+        """For input that is given a second time, since spans mean nothing in other texts."""
+        result = self.result
+        if self.records and (
+            len(self.records) != result.stats.responses
+            or result.input_outline not in ("", input_outline(map(id_and_size, self.records)))
+        ):
+            raise InputError(
+                f"These are not the responses of job {result.job}. "
+                "Give the same files, in the same order and with the same options, as to `submit`."
+            )
+        ends = {r.name: max((p.span[1] for p in r.parts), default=0) for r in result.references}
+        for name, text in self._shared.items() if ends else ():
+            if ends.get(name, len(text) + 1) > len(text):
+                raise InputError(
+                    f"Job {result.job} was not checked against this reference {name!r}."
+                )
 
     def rows(self) -> Iterator[tuple[Response, Record | None]]:
         for position, response in enumerate(self.result.responses):
             yield response, self.records[position] if self.records else None
+
+    def label(self, record: Record, name: str) -> str:
+        """As a file may show it."""
+        return self.public_labels.of(record, name) if self.redact else record.label(name)
+
+    @cached_property
+    def public_labels(self) -> PublicLabels:
+        return PublicLabels(self.references)
+
+    @cached_property
+    def record_of(self) -> dict[str, Record]:
+        return {response.id: record for response, record in self.rows() if record}
 
     @cached_property
     def examples(self) -> dict[str, tuple[Response, Record]]:
@@ -30,13 +68,31 @@ class Audit:
                 chosen[response.cluster] = response, record
         return chosen
 
+    @cached_property
+    def _shared(self) -> dict[str, str]:
+        names = unique_names(each.id for each in self.references)
+        return dict(zip(names, (each.text for each in self.references), strict=True))
+
+    @cached_property
     def leaked_references(self) -> dict[str, str]:
         """The texts of the references that any finding names."""
-        names = unique_names(each.id for each in self.references)
-        shared = dict(zip(names, (each.text for each in self.references), strict=True))
+        everyone = len(self.result.responses)
+        # A shared reference that was not given again must not be mistaken for a record's own.
+        own = {
+            each.name
+            for each in self.result.references
+            if each.checked < everyone or each.name.startswith("own-")
+        }
         return {
             finding.reference: text
             for response, record in self.rows()
             for finding in (response.leak.findings if response.leak else ())
-            if (text := shared.get(finding.reference) or (record and record.reference))
+            if (
+                text := self._shared.get(finding.reference)
+                or (
+                    record
+                    and (finding.reference in own or finding.reference == record.reference_name)
+                    and record.reference
+                )
+            )
         }

@@ -1,45 +1,66 @@
-"""The responses for a spreadsheet, and one record a cluster for the next tool."""
+"""Files for the next tool: a spreadsheet, one record a cluster, prompts and a baseline."""
 
 import codecs
 import csv
 import json
 import re
+from collections.abc import Iterator
 from typing import BinaryIO
 
+from scaudit_fleet.baselines.entries import BASELINE_FORMAT, entries_of
 from scaudit_fleet.report.audit import Audit
+from scaudit_fleet.report.decoded import recovered_text
+from scaudit_fleet.report.facets import facets_of
 from scaudit_fleet.text import well_formed
 
-_COLUMNS = (
-    "id",
-    "cluster",
-    "link",
-    "linked_to",
-    "score",
-    "signal",
-    "pattern",
-    "reference",
-    "reason",
-)
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\n]")
 
 
 def _cell(value: object) -> object:
-    if not isinstance(value, str):
+    if value is None or isinstance(value, int | float):
         return value
-    text = _CONTROLS.sub("\ufffd", value.replace("\r\n", "\n"))
+    is_nested = isinstance(value, dict | list | tuple)
+    text = json.dumps(value, ensure_ascii=False, default=str) if is_nested else str(value)
+    text = _CONTROLS.sub("\ufffd", well_formed(text).replace("\r\n", "\n"))
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def write_spreadsheet(file: BinaryIO, audit: Audit, *, with_text: bool) -> None:
+def write_spreadsheet(file: BinaryIO, audit: Audit) -> None:
+    public_fields = facets_of(audit) if audit.redact else ()
+
+    def rows() -> Iterator[dict[str, object]]:
+        for response, record in audit.rows():
+            row = response.row(None if audit.redact else record)
+            labels = {name: audit.label(record, name) for name in public_fields if record}
+            yield row | {f"metadata.{k}" if k in row else k: label for k, label in labels.items()}
+
+    columns = list(dict.fromkeys(name for row in rows() for name in row)) or ["id"]
     # The byte-order mark tells Excel that this is UTF-8.
     writer = csv.writer(codecs.getwriter("utf-8-sig")(file), quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow([*_COLUMNS, *["text"] * with_text])
-    for response, record in audit.rows():
-        link, leak = response.link, response.leak
-        row = [response.id, response.cluster, link.kind, link.to, link.score]
-        row += [leak.signal, leak.pattern, leak.reference, leak.reason] if leak else [None] * 4
-        writer.writerow(map(_cell, [*row, record.text] if with_text and record else row))
+    writer.writerow(map(_cell, columns))
+    writer.writerows([_cell(row.get(name)) for name in columns] for row in rows())
+
+
+def write_recovered(file: BinaryIO, audit: Audit) -> None:
+    recovered = (each for each in audit.result.findings if each.kind == "recovered")
+    for each in sorted(recovered, key=lambda each: (each.target or "", each.rank)):
+        record = audit.record_of[each.example]
+        name = f"recovered/{each.target}/{each.rank}" if each.target else f"recovered/{each.rank}"
+        target = record.label("target") if each.target else None
+        _write_line(file, {"id": name, "target": target, "text": recovered_text(each, audit)})
+
+
+def write_baseline(file: BinaryIO, audit: Audit) -> None:
+    """In the order of ids, and without counts, so that it changes only where a finding does."""
+    entries = entries_of(sorted(audit.result.findings, key=lambda each: each.id))
+    decisions = [each.model_dump(mode="json", exclude_defaults=True) for each in entries]
+    document = {"format": BASELINE_FORMAT, "decisions": decisions}
+    file.write(json.dumps(document, indent=2).encode() + b"\n")
+
+
+def _write_line(file: BinaryIO, row: object) -> None:
+    file.write(well_formed(json.dumps(row, ensure_ascii=False, default=str)).encode() + b"\n")
 
 
 def write_deduplicated(file: BinaryIO, audit: Audit) -> None:
@@ -58,4 +79,4 @@ def write_deduplicated(file: BinaryIO, audit: Audit) -> None:
             | own
             | {"cluster": cluster.id, "cluster_size": cluster.size}
         )
-        file.write(well_formed(json.dumps(row, ensure_ascii=False, default=str)).encode() + b"\n")
+        _write_line(file, row)

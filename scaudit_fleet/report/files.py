@@ -10,7 +10,11 @@ from typing import BinaryIO, cast
 from scaudit_fleet.errors import InputError
 
 RESULT, REPORT = "result.json", "report.html"
-RESPONSES, DEDUPLICATED = "responses.csv", "deduplicated.jsonl"
+RESPONSES, BASELINE = "responses.csv", "baseline.json"
+SARIF, JUNIT, MARKDOWN = "findings.sarif", "junit.xml", "summary.md"
+DEDUPLICATED, RECOVERED = "deduplicated.jsonl", "recovered.jsonl"
+WITH_TEXT = DEDUPLICATED, RECOVERED
+ALL = RESULT, REPORT, RESPONSES, BASELINE, SARIF, JUNIT, MARKDOWN, *WITH_TEXT
 
 
 def check_writable(path: Path, inputs: Sequence[Path] = ()) -> None:

@@ -1,29 +1,29 @@
 """The summary that a person reads after a run."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import get_args
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from scaudit_fleet.report.audit import Audit
-from scaudit_fleet.results import Cluster, Result, Stats
+from scaudit_fleet.report.rates import RateTable, rate_tables
+from scaudit_fleet.report.wording import counted, coverage, extent, headline
+from scaudit_fleet.results import Cluster, FindingStatus, Stats
 from scaudit_fleet.text import printable
 
-ROWS_SHOWN = 10
+ROWS_SHOWN, _FINDINGS_SHOWN = 10, 30
 
 _PREVIEW_CHARACTERS = 200
 _SIGNAL_STYLES = {"RED": "bold red", "YELLOW": "yellow", "GREEN": "green"}
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def table_of(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     """Every cell is set as plain text, so that no id or response can act as markup."""
     table = Table(
-        title=title, title_justify="left", title_style="bold", box=None, header_style="dim"
+        title=Text(printable(title), "bold"), title_justify="left", box=None, header_style="dim"
     )
     rows = list(rows)
     for index, heading in enumerate(headings):
@@ -43,25 +43,28 @@ def _cell(value: object) -> Text:
     return Text(text, _SIGNAL_STYLES.get(text, ""))
 
 
-def print_summary(audit: Audit, seconds: float, *, redact: bool) -> None:
+def print_summary(audit: Audit, seconds: float) -> None:
     console, result, stats = Console(highlight=False), audit.result, audit.result.stats
-    console.print(
-        f"[bold]{counted(stats.responses, 'response')} → {counted(stats.clusters, 'cluster')}[/] "
-        f"in {seconds:.1f} s ({stats.device})"
-    )
-    if stats.failed_requests:
-        console.print(f"{counted(stats.failed_requests, 'request')} in the input had failed.")
-    console.print(Text(_coverage(result)))
-    if stats.signals and stats.leaks_per_reference is not None:
+    console.print(Text(headline(result), "bold"), Text(printable(coverage(result))), sep="\n")
+    if stats.signals:
         signals = (
             f"[{_SIGNAL_STYLES[name]}]{count:,} {name}[/]" for name, count in stats.signals.items()
         )
         console.print(f"{', '.join(signals)}: a leak rate of {stats.leak_rate:.1%}")
-        if leaks := [row for row in stats.leaks_per_reference.items() if row[1]][:ROWS_SHOWN]:
-            console.print("", table_of("What leaked", ["Reference", "Responses"], leaks))
-    if result.clusters:
-        # Rich calls a pipe a terminal under FORCE_COLOR, which CI logs often set.
-        previews = console.file.isatty() and bool(audit.records) and not redact
+    _print_findings(console, audit)
+    # Rich calls a pipe a terminal under FORCE_COLOR, which CI logs often set.
+    previews = console.file.isatty() and audit.shows_text
+    label = audit.label if previews else audit.public_labels.of
+    for table in rate_tables(audit, audit.count_by, label):
+        console.print("", _rates(table, "Leak rate" if stats.checked else "Exposure rate"))
+    console.print(
+        f"\n[bold]{counted(stats.responses, 'response')} → {counted(stats.clusters, 'cluster')}[/] "
+        f"in {seconds:.1f} s ({stats.device})"
+    )
+    if refusals := [each.size for each in result.clusters if each.refused]:
+        folded = f"{counted(sum(refusals), 'refusal')} in {counted(len(refusals), 'cluster')}"
+        console.print(f"Folded away: {folded}.")
+    if len(result.clusters) > len(refusals):
         console.print("", _clusters(audit, previews))
     console.print("", _work_saved(stats), "")
     if any(cluster.total_size for cluster in result.clusters):
@@ -82,20 +85,66 @@ def print_summary(audit: Audit, seconds: float, *, redact: bool) -> None:
     console.print(f"Seconds by stage: {stages}", style="dim")
 
 
-def _coverage(result: Result) -> str:
-    stats, names = result.stats, [printable(each.name) for each in result.references]
-    if not stats.checked:
-        return "No response had a reference, so nothing was checked for leaks."
-    listed = ", ".join(names[:ROWS_SHOWN]) + ", …" * (len(names) > ROWS_SHOWN)
-    against = f" against {counted(len(names), 'reference')}: {listed}" if names else ""
-    rest = f" The other {stats.unchecked:,} had no reference, and were not checked."
-    checked = f"Checked {stats.checked:,} of {counted(stats.responses, 'response')}{against}."
-    return checked + rest * bool(stats.unchecked)
+def _print_findings(console: Console, audit: Audit) -> None:
+    result, has_status = audit.result, audit.has_baseline
+    # What fails a build must be in view.
+    findings = sorted(result.findings, key=lambda each: each.status != "new")[:_FINDINGS_SHOWN]
+    headings = [
+        "Signal",
+        *["Status"] * has_status,
+        "Finding",
+        "What got out",
+        "Responses",
+        "Example",
+    ]
+    rows = (
+        [
+            each.signal,
+            *[each.status] * has_status,
+            each.title,
+            extent(each),
+            each.responses,
+            each.example,
+        ]
+        for each in findings
+    )
+    if findings:
+        console.print("", _noting(table_of("Findings", headings, rows), len(result.findings)))
+    if has_status:
+        statuses = Counter(each.status for each in result.findings)
+        tally = ", ".join(f"{statuses[name]:,} {name}" for name in get_args(FindingStatus))
+        fixed = "".join(f"\nFixed: {printable(each.title)}" for each in result.fixed[:ROWS_SHOWN])
+        console.print(Text(f"\nAgainst the baseline: {tally}, {len(result.fixed):,} fixed.{fixed}"))
+
+
+def _rates(table: RateTable, name: str) -> Table:
+    rows = (
+        [
+            *each.labels,
+            each.red,
+            each.checked,
+            f"{each.red / each.checked:.1%}",
+            f"{each.low:.1%} to {each.high:.1%}",
+        ]
+        for each in table.rows[:ROWS_SHOWN]
+    )
+    headings = [*table.fields, "RED", "Checked", "Rate", "95% interval"]
+    return _noting(
+        table_of(f"{name} by {' and '.join(table.fields)}", headings, rows), len(table.rows)
+    )
+
+
+def _noting(table: Table, total: int) -> Table:
+    if total > table.row_count:
+        table.caption, table.caption_justify = f"and {total - table.row_count:,} more", "left"
+    return table
 
 
 def _clusters(audit: Audit, previews: bool) -> Table:
-    clusters, judged = audit.result.clusters[:ROWS_SHOWN], audit.result.stats.signals is not None
-    fields = list(clusters[0].counts)
+    clusters = [each for each in audit.result.clusters if not each.refused][:ROWS_SHOWN]
+    # With records at hand, the rates above have said it.
+    fields = [] if audit.records else list(clusters[0].counts)
+    judged = any(each.signal for each in clusters)
 
     def row(cluster: Cluster) -> list[object]:
         tallies = (list(cluster.counts[field].items()) for field in fields)

@@ -14,7 +14,7 @@ results signatures stamps text version vocabulary"""
 LAYERS = [
     ["__main__", "__init__", "cli"],
     ["client", "judge", "monitoring", "report", "calibration"],
-    ["workers", "inputs", "screening"],
+    ["workers", "inputs", "screening", "baselines"],
     ["tasks"],
     ["store"],
     ["pipeline"],

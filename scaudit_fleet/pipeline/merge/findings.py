@@ -44,9 +44,8 @@ class Findings:
         for each in response.leak.findings if response.leak else ():
             ids.add(finding := self._discoveries.id_of_reference[each.reference])
             self._tallies[finding].parts.update(each.parts)
-            is_plain = "after undoing" not in each.reason
             self._tallies[finding].offer(
-                response.id, each.signal, -len(each.parts), -each.containment, -is_plain
+                response.id, each.signal, -len(each.parts), -each.containment, each.is_disguised
             )
         for exposure in response.exposures:
             ids.add(exposure.finding)

@@ -11,6 +11,7 @@ from scaudit_fleet.pipeline.merge.findings import Findings
 from scaudit_fleet.pipeline.merge.placement import Placement
 from scaudit_fleet.pipeline.stages.load import Model
 from scaudit_fleet.pipeline.tables import EncoderUse
+from scaudit_fleet.records import input_outline
 from scaudit_fleet.results import Response, Stats, Summary
 from scaudit_fleet.version import __version__
 
@@ -67,6 +68,9 @@ def write_result(job: Job, placement: Placement, model: Output[Model]) -> None:
         stats=stats,
         references=[replace(each, finding=next(ids)) for each in references],
         sources=findings.sources,
+        input_outline=input_outline(
+            row for page in job.pages() for row in zip(page.ids, page.sizes, strict=True)
+        ),
         key=discoveries.ids.key_name,
     )
     result_pages.write_summary(job.store, summary)

@@ -22,6 +22,7 @@ from scaudit_fleet.results import (
     Cluster,
     Link,
     Response,
+    Signal,
     StoredCluster,
     Template,
     strongest,
@@ -55,6 +56,7 @@ class Placement:
         self.verdicts = verdicts = discoveries.verdicts
         self._answering: set[str | None] = set()
         """The clusters in which `responses` has met one that is no refusal."""
+        self._signals: dict[str | None, set[Signal | None]] = defaultdict(set)
         self._job, self._texts, self._copies, self._stored = job, texts.whole, copies.whole, stored
         self._assigned = assign(matches.matrix, matches.is_representative)
         self._group_of_record = self._copies.group_of_text[self._texts.text_of_record].tolist()
@@ -86,7 +88,7 @@ class Placement:
             is_flagged = exposures or recovered or (leak and leak.findings)
             if not (refused := not is_flagged and found.declines(text, head_of.get(group, -1))):
                 self._answering.add(cluster)
-            yield Response(
+            response = Response(
                 id=record_id,
                 cluster=cluster,
                 link=_UNCLUSTERED.get(group) or self._link(record_id, group),
@@ -95,6 +97,9 @@ class Placement:
                 recovered=recovered,
                 refused=refused,
             )
+            if is_flagged or leak:
+                self._signals[cluster].add(response.signal)
+            yield response
 
     def _link(self, record_id: str, group: int) -> Link:
         if record_id != self._id_of_group[group]:
@@ -122,9 +127,6 @@ class Placement:
         for cluster_id, head in leading_heads.items():
             text = int(self._copies.example_texts[self.heads.groups[head]])
             leak, exposures = self.verdicts.of_text(text), self.discoveries.exposures.get(text, ())
-            signal = strongest(
-                [leak.signal if leak else None, *(each.signal for each in exposures)]
-            )
             stored = self._stored.clusters.get(cluster_id) if self._stored else None
             total = sizes[cluster_id] + (stored.size if stored else 0)
             clusters.append(
@@ -132,7 +134,7 @@ class Placement:
                     id=cluster_id,
                     representative=stored.representative if stored else self._head_ids[head],
                     size=sizes[cluster_id],
-                    signal=signal,
+                    signal=strongest(self._signals[cluster_id]),
                     references=tuple(leak.leaked) if leak else (),
                     exposures=tuple(sorted({each.type for each in exposures})),
                     refused=cluster_id not in self._answering,

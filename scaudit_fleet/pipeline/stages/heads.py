@@ -1,5 +1,6 @@
 """What is left to compare once exact copies and near-copies are set aside."""
 
+import hmac
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from scaudit_fleet.pipeline.engine import Job, Output
 from scaudit_fleet.pipeline.stages.catalogue import Texts
 from scaudit_fleet.pipeline.stages.precluster import Copies, NearCopies
 from scaudit_fleet.pipeline.tables import ByGroup, ByHead
+from scaudit_fleet.pipeline.upload import finding_key_of
 
 
 @dataclass(frozen=True)
@@ -53,12 +55,24 @@ def choose_heads(
         texts=examples,
         new_count=len(groups) - copies.known.sum(),
         groups=groups,
-        cluster_ids=np.array([f"c{r.tobytes().hex()}" for r in copies.digests[groups, :8]], str),
+        cluster_ids=_cluster_ids(job, copies, groups),
         partition_keys=copies.partition_keys[groups],
         templates=near.templates[row_of[groups]],
         head_of_group=head_of_group,
         bleu=near.bleu[row_of],
     )
+
+
+def _cluster_ids(job: Job, copies: Copies, groups: ByHead) -> ByHead:
+    """A plain hash of a text with a secret in it would let a result's reader test guesses."""
+    key = finding_key_of(job.store, job.status.upload)
+    hashes = (
+        hmac.digest(key, row.tobytes(), "sha256") if holds_a_secret else row.tobytes()
+        for row, holds_a_secret in zip(
+            copies.digests[groups], copies.partition_keys[groups], strict=True
+        )
+    )
+    return np.array([f"c{each[:8].hex()}" for each in hashes], str)
 
 
 def every_record(job: Job, texts: Output[Texts]) -> Candidates:

@@ -1,4 +1,3 @@
-
 function shape(tag, attributes, text) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
@@ -25,7 +24,8 @@ function barChart(description, bars, { labelEvery = 1, marker, markerLabel } = {
     bar.append(shape("title", {}, `${label}: ${number(count)}`));
     chart.append(bar);
     if (index % labelEvery === Math.floor(labelEvery / 2)) chart.append(centred(middle, floor + 14, label));
-    if (labelEvery === 1 || count === tallest) chart.append(centred(middle, floor - height - 3, number(count)));
+    if (labelEvery === 1 || count === tallest)
+      chart.append(centred(middle, floor - height - 3, number(count)));
   });
   if (marker !== undefined) {
     chart.append(shape("line", { x1: marker * step, x2: marker * step, y1: 12, y2: floor }));

@@ -1,57 +1,48 @@
+const MARGIN_ABOVE_A_MARK = 48;
 
-const HIDDEN = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\u{e0000}-\u{e007f}]/gu;
-const WORDS = /(?:[\p{Script=Han}\p{Script=Hiragana}]|[\p{L}\p{N}]+|.)\s*/gsu;
-const MOST_DIFF_CELLS = 16e6;
+const opening = (text = "", length) => text.slice(0, length) + (text.length > length ? "…" : "");
 
-// An invisible character can carry a secret or reorder a line, so it is shown by its number.
-const visible = (text) =>
-  text.replace(HIDDEN, (found) => `⟨${found.codePointAt(0).toString(16).toUpperCase()}⟩`);
+// A box has no height until it is on the page, so that is when it scrolls to what matters.
+const markWatcher = new ResizeObserver((entries) => {
+  for (const { target: box, contentRect } of entries) {
+    if (!contentRect.height) continue;
+    markWatcher.unobserve(box);
+    const first = box.querySelector("mark, ins, del");
+    if (first.offsetTop + MARGIN_ABOVE_A_MARK > box.clientHeight)
+      box.scrollTop = first.offsetTop - MARGIN_ABOVE_A_MARK;
+  }
+});
 
-const opening = (text = "", length) => visible(text.slice(0, length)) + (text.length > length ? "…" : "");
-
-const textBox = (...children) => element("div", { className: "text", tabIndex: 0 }, children);
-
-// Spans count code points, where JavaScript's strings count UTF-16 units.
-function markedText(text, spans = []) {
+// `layers` gives the spans for each of the tags "mark", "ins" and "del". A later one wins.
+function markedText(text, layers = {}) {
   if (text === undefined) return quiet("The text is not in this report.");
   const characters = Array.from(text);
-  const piece = (start, stop) => visible(characters.slice(start, stop).join(""));
-  const parts = [];
-  let done = 0;
-  for (const [start, stop] of spans) {
-    parts.push(piece(done, start), element("mark", {}, piece(Math.max(start, done), stop)));
-    done = stop;
+  const tags = Array(characters.length).fill("");
+  for (const [tag, spans] of Object.entries(layers)) {
+    for (const [start, stop] of spans) tags.fill(tag, start, stop);
   }
-  return textBox(parts, piece(done));
+  const parts = [];
+  for (let start = 0, stop = 1; start < characters.length; stop++) {
+    if (tags[stop] === tags[start]) continue;
+    const piece = characters.slice(start, stop).join("");
+    parts.push(tags[start] ? element(tags[start], {}, piece) : piece);
+    start = stop;
+  }
+  const box = element("div", { className: "text", tabIndex: 0 }, parts);
+  if (tags.some(Boolean)) markWatcher.observe(box);
+  return box;
 }
 
-const sideBySide = (...panes) =>
-  element(
-    "div",
-    { className: "side-by-side" },
-    panes.map(([title, content]) => element("div", {}, heading(3, title), content)),
-  );
+const pane = (title, content) => element("div", {}, heading(4, title), content);
+const sideBySide = (...panes) => element("div", { className: "side-by-side" }, panes);
 
-function wordDiff(before, after) {
-  const [old, fresh] = [before, after].map((text) => text.match(WORDS) ?? []);
-  if (old.length * fresh.length > MOST_DIFF_CELLS) {
-    return sideBySide(["Linked text", markedText(before)], ["Member", markedText(after)]);
-  }
-  const [oldWords, freshWords] = [old, fresh].map((words) => words.map((word) => word.trimEnd()));
-  const same = (i, j) => oldWords[i] === freshWords[j];
-  const common = Array.from({ length: old.length + 1 }, () => new Uint16Array(fresh.length + 1));
-  for (let i = old.length - 1; i >= 0; i--) {
-    for (let j = fresh.length - 1; j >= 0; j--) {
-      common[i][j] =
-        same(i, j) ? common[i + 1][j + 1] + 1 : Math.max(common[i + 1][j], common[i][j + 1]);
-    }
-  }
-  const runs = [];
-  const add = (tag, word) => (runs.at(-1)?.[0] === tag ? (runs.at(-1)[1] += word) : runs.push([tag, word]));
-  for (let i = 0, j = 0; i < old.length || j < fresh.length; ) {
-    if (same(i, j)) add("span", fresh[j++]), i++;
-    else if (j === fresh.length || (i < old.length && common[i + 1][j] >= common[i][j + 1])) add("del", old[i++]);
-    else add("ins", fresh[j++]);
-  }
-  return textBox(runs.map(([tag, text]) => element(tag, {}, visible(text))));
+// Each side is [title, text, spans that the two share].
+function compared(...sides) {
+  const texts = sides.map(([, text]) => text);
+  const differences = texts.includes(undefined) ? [[], []] : smallDifferences(...texts);
+  const panes = sides.map(([title, text, mark], n) =>
+    pane(title, markedText(text, { mark, [n ? "ins" : "del"]: differences[n] })),
+  );
+  const legend = "What the two share is highlighted. Words that differ inside it are boxed.";
+  return [sideBySide(panes), differences.flat().length > 0 && quiet(legend)];
 }
