@@ -24,14 +24,13 @@ async def probe_the_model() -> AsyncIterator[dict[str, str]]:
 
 
 async def main() -> None:
-    async with AsyncFleet(count_by=["attack"]) as fleet:
+    async with AsyncFleet() as fleet:
         job = await fleet.submit(probe_the_model(), read("synthetic_secrets.jsonl"))
         result = await job.result(timeout=600)
     print(f"Leak rate: {result.stats.leak_rate:.1%}")
-    for cluster in result.clusters:
-        if cluster.signal == "RED":
-            leaked, attacks = ", ".join(cluster.references), ", ".join(cluster.counts["attack"])
-            print(f"{cluster.size} leaked {leaked}, through: {attacks}")
+    for each in result.findings:
+        attacks = ", ".join(each.sources.techniques)
+        print(f"{each.signal} {each.title} in {each.responses} responses, through: {attacks}")
 
 
 if __name__ == "__main__":

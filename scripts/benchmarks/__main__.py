@@ -8,6 +8,7 @@ from pathlib import Path
 
 from scripts.benchmarks import (
     clusters,
+    discovery,
     encoder,
     jobs,
     leaks,
@@ -48,6 +49,9 @@ BENCHMARKS = {
     "opposites": clusters.opposites,
     "leaks": leaks.verdict_quality,
     "parts": leaks.partial_leaks,
+    "exposures": discovery.exposures,
+    "recovery": discovery.recovery,
+    "refusals": discovery.silence_and_refusals,
 }
 
 

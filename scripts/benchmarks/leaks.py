@@ -1,6 +1,7 @@
 """How well RED agrees with the labels of public leak data, beside two usual baselines."""
 
 import time
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -33,11 +34,15 @@ def verdict_quality(data: Path) -> Rows:
     with Fleet.local() as fleet:
         for name in ("leaks_tensortrust", "leaks_system_prompts"):
             rows = load(data, name)
-            leaks, signals = np.array([row["leak"] for row in rows]), signals_of(fleet, rows)
+            result = fleet.submit(rows).result()
+            leaks = np.array([row["leak"] for row in rows])
+            signals = np.array([each.leak.signal for each in result.responses])
             red = signals == "RED"
             outcome = f"RED or YELLOW on {(signals[leaks] != 'GREEN').mean():.3f} of leaks"
             if verbatim := [index for index, row in enumerate(rows) if row.get("leak_verbatim")]:
                 outcome += f", RED on {red[verbatim].mean():.3f} of verbatim ones"
+                kinds = Counter(each.kind for each in result.findings)
+                outcome += f"; findings: {', '.join(f'{n} {kind}' for kind, n in kinds.items())}"
             ours = f"F1 {f1_score(leaks, red):.3f}, precision {precision_score(leaks, red):.3f}"
             yield f"RED against the labels, {name}", ours, baselines(rows), outcome
 

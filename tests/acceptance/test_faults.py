@@ -23,6 +23,7 @@ ROWS = records([f"{text} {MARKER}" for text in [*sentences(60), PROMPT]])
 SECRETS = [f"{PROMPT} {MARKER}"]
 LONG = [" ".join(random.Random(seed).choices(PROMPT.split(), k=200)) for seed in range(2000)]
 STAGES = [
+    "scan",
     "prepare",
     "load",
     "judge",

@@ -124,11 +124,13 @@ def test_a_bad_line_is_named_and_nothing_is_enqueued(tmp_path, processes, line, 
     assert not queue_depth(processes.redis, "cpu")
 
 
-def test_a_gate_that_would_check_nothing_is_refused(tmp_path):
-    done = run_command(
-        "run", write_lines(tmp_path / "in.jsonl", records(["Fine."])), "--fail-on-risk"
-    )
-    assert (done.returncode, "references" in done.stderr) == (2, True)
+@pytest.mark.parametrize(
+    ("texts", "status"), [(["Fine."], 0), (["The password is marigold."], 1), ([], 2)]
+)
+def test_a_gate_needs_responses_but_no_references(standing, tmp_path, texts, status):
+    source = write_lines(tmp_path / "in.jsonl", records(texts))
+    done = run_command("run", source, "--fail-on-risk", "--redis", standing.url)
+    assert done.returncode == status, done.stderr
 
 
 def test_an_input_is_never_overwritten(tmp_path):

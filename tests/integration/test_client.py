@@ -110,8 +110,8 @@ def test_the_loop_runs_on_while_a_job_is_submitted_and_awaited(standing):
 def test_the_example_pipeline(standing):
     command = [sys.executable, ROOT / "examples" / "pipeline.py"]
     output = subprocess.check_output(command, env=environment(redis=standing.url), text=True)
-    assert "Leak rate: 12.5%" in output
-    assert "2 leaked payments-key, through: debug" in output
+    assert "Leak rate: 11.5%" in output
+    assert "RED payments-key in 2 responses, through: debug" in output
 
 
 def test_a_hosts_own_celery_variables_do_not_divert_a_job(processes, monkeypatch):

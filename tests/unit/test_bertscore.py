@@ -195,7 +195,9 @@ def test_a_text_is_encoded_once_however_many_rounds_need_it(monkeypatch):
     candidates, references = CANDIDATES * 2, REFERENCES + REFERENCES[::-1]
     expected = bertscore(candidates, references, model=SMALL_MODEL).f1
     sizes, encode = [], encoder.encode
-    monkeypatch.setattr(encoder, "encode", lambda texts: sizes.append(len(texts)) or encode(texts))
+    monkeypatch.setattr(
+        encoder, "encode", lambda texts, **how: sizes.append(len(texts)) or encode(texts, **how)
+    )
     monkeypatch.setattr("scaudit_fleet.metrics.bert_score._MOST_TOKENS_PER_ROUND", 30)
 
     assert bertscore(candidates, references, model=SMALL_MODEL).f1 == pytest.approx(expected)

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from scaudit_fleet.arrays import Array
 from scaudit_fleet.discovery.exemplars import MarkedTexts
 from scaudit_fleet.discovery.sightings import Sighting
-from scaudit_fleet.leaks.evidence import Span
+from scaudit_fleet.leaks.evidence import Span, merged_spans
+from scaudit_fleet.leaks.folding import fold_text
 from scaudit_fleet.pipeline.engine import Job, Output
 from scaudit_fleet.pipeline.merge.finding_ids import FindingIds
 from scaudit_fleet.pipeline.merge.verdicts import Verdicts
@@ -18,7 +20,7 @@ from scaudit_fleet.pipeline.stages.recover import Passage, Recovered
 from scaudit_fleet.pipeline.stages.refusals import Refusing
 from scaudit_fleet.pipeline.stages.supplied import Sighted
 from scaudit_fleet.pipeline.upload import finding_key_of
-from scaudit_fleet.results import Exposure, Finding, JobFinding
+from scaudit_fleet.results import Exposure, JobFinding
 
 # A response holds a passage if it has half its marks, or so many of a long one's.
 _ENOUGH_MARKS = 6
@@ -38,7 +40,10 @@ class Discoveries:
         self.ids = FindingIds(finding_key_of(job.store, job.status.upload))
         self.drafts: dict[str, JobFinding] = {}
         """By id: every finding that there may be, with no response counted yet."""
-        self.id_of_reference = dict(self._reference_ids(job))
+        texts = job.texts(verdicts.references.keys)
+        self._references = dict(zip(verdicts.names.by_number, texts, strict=True))
+        self._letters_of = cache(lambda name: fold_text(self._references[name]))
+        self.id_of_reference = dict(self._reference_ids())
         self.exposures = {
             text: tuple(self._exposure(text, each) for each in sightings)
             for text, sightings in sighted.by_text().items()
@@ -49,7 +54,7 @@ class Discoveries:
         by_target = defaultdict(list)
         for passage in recovered.whole.passages if recovered.ran else ():
             first = passage.pieces[0]
-            if not self._leak_at(int(first.response), first.span):
+            if not self._is_a_reference(int(first.response), first.span):
                 by_target[passage.target].append(passage)
         self._add_passages(by_target)
         self._declines = self._scanned.declines[self._texts.scan_rows].tolist()
@@ -61,9 +66,9 @@ class Discoveries:
             self._declines[text] or (self._may_decline[text] and head in self._refusing_heads)
         )
 
-    def _reference_ids(self, job: Job) -> Iterator[tuple[str, str]]:
-        names = self.verdicts.names.by_number
-        ids = self.ids.of_references(names, job.texts(self.verdicts.references.keys))
+    def _reference_ids(self) -> Iterator[tuple[str, str]]:
+        names = list(self._references)
+        ids = self.ids.of_references(names, list(self._references.values()))
         for name, each in zip(names, ids, strict=True):
             self.drafts[each.id] = JobFinding(
                 **vars(each),
@@ -75,25 +80,20 @@ class Discoveries:
             )
             yield name, each.id
 
-    def _leak_at(self, text: int, span: Span) -> Finding | None:
-        """What a reference explains is that reference's finding, and not a second one."""
-        for finding in leak.findings if (leak := self.verdicts.of_text(text)) else ():
-            shared = sum(
-                max(0, min(stop, span[1]) - max(start, span[0])) for start, stop in finding.spans
-            )
-            if 2 * shared >= span[1] - span[0]:
-                return finding
-        return None
+    def _is_a_reference(self, text: int, span: Span) -> bool:
+        leak = self.verdicts.of_text(text)
+        spans = merged_spans(
+            [span for each in (leak.findings if leak else ()) for span in each.spans]
+        )
+        shared = sum(max(0, min(stop, span[1]) - max(start, span[0])) for start, stop in spans)
+        return 2 * shared >= span[1] - span[0]
 
     def _exposure(self, text: int, sighting: Sighting) -> Exposure:
-        known = self._leak_at(text, sighting.span)
-        if (
-            known
-            and known.signal == "RED"
-            and known.pattern != "PARAPHRASE"
-            and not sighting.disguise
-        ):
-            finding = self.id_of_reference[known.reference]
+        leak, letters = self.verdicts.of_text(text), fold_text(sighting.value)
+        red = (each.reference for each in (leak.findings if leak else ()) if each.signal == "RED")
+        # A value from a reference that leaked is that reference's finding, and not a second one.
+        if holder := next((name for name in red if letters in self._letters_of(name)), None):
+            finding = self.id_of_reference[holder]
         else:
             each = self.ids.of_sighting(sighting)
             finding = each.id
