@@ -8,8 +8,13 @@ COPY constraints.txt /src/
 VOLUME /models
 ENTRYPOINT ["scaudit-fleet"]
 
-# PyPI's torch brings its own CUDA libraries, so the host needs only a driver.
+# PyPI's torch brings the libraries of CUDA 13, so the host needs only an NVIDIA driver of 580 or newer.
 FROM base AS cuda
+# Without a card, a worker then takes no work and says why, where "auto" would quietly use the CPU.
+ENV SCAUDIT_FLEET_DEVICE=cuda
+# GKE mounts the driver here, and sets no path to it.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64 PATH=$PATH:/usr/local/nvidia/bin
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
 RUN pip install 'torch<2.15'
 COPY . /src
 RUN pip install /src

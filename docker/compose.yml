@@ -4,10 +4,10 @@ version: "3.8"
 
 x-member: &member
   image: scaudit-fleet:cpu
-  build: {context: .., dockerfile: docker/Dockerfile, target: cpu}
+  pull_policy: never
   init: true
   restart: unless-stopped
-  depends_on: [redis]
+  depends_on: [redis, cpu]
   stop_grace_period: 60s
   environment: &environment
     SCAUDIT_FLEET_REDIS: redis://:${REDIS_PASSWORD:?Set REDIS_PASSWORD}@redis:6379/0
@@ -27,6 +27,9 @@ services:
 
   cpu:
     <<: *member
+    # The one service that builds the image. Several that build one name at once can fail.
+    build: {context: .., dockerfile: docker/Dockerfile, target: cpu}
+    depends_on: [redis]
     command: [worker, --queue, cpu, --concurrency, "2"]
     healthcheck:
       test: [CMD, scaudit-fleet, doctor, --quick, --queue, cpu]

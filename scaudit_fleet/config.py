@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from dataclasses import fields
 from pathlib import Path
@@ -24,6 +25,8 @@ ENV_PREFIX = "SCAUDIT_FLEET_"
 CONFIG_VARIABLE = f"{ENV_PREFIX}CONFIG"
 
 _DAY = 24 * 3600
+# Kubernetes sets these for every Service, and one may well be named scaudit-fleet-redis.
+_SERVICE_LINK = re.compile(r"_(?:SERVICE_HOST|SERVICE_PORT\w*|PORT(?:_\d+_(?:TCP|UDP|SCTP)\w*)?)$")
 _WORDING = {"extra_forbidden": "there is no such setting"}
 # The second would let any web page start tasks through Flower.
 _NOT_INHERITED = (CONFIG_VARIABLE, "FLOWER_UNAUTHENTICATED_API")
@@ -37,6 +40,7 @@ class Settings(BaseSettings):
     redis: str | None = Field(None, repr=False)
 
     model: str | None = None
+    revision: str | None = None
     layer: int | None = Field(None, ge=0)
     window: int | None = Field(None, ge=3)
     threshold: float | None = Field(None, gt=0, le=1)
@@ -46,7 +50,7 @@ class Settings(BaseSettings):
     finding_key: str | None = Field(None, min_length=16, repr=False)
     result_seconds: int = Field(7 * _DAY, gt=0)
     stall_seconds: int = Field(_DAY, gt=0)
-    no_worker_seconds: float = Field(300, gt=0)
+    no_worker_seconds: float = Field(1800, gt=0)
 
     allowed_models: tuple[str, ...] = tuple(PROFILES)
     device: str = "auto"
@@ -82,7 +86,11 @@ class Settings(BaseSettings):
 
     @property
     def encoder_options(self) -> dict[str, Any]:
-        return self.model_dump(include={"layer", "window", "device", "precision"})
+        return self.model_dump(include={"layer", "window", "device", "precision", "revision"})
+
+    def revision_of(self, model: str) -> str | None:
+        """The pinned revision is that of the worker's own model, and of no other."""
+        return self.revision if full_name(model) == full_name(self.worker_model) else None
 
     def job_spec(self, **particulars: Any) -> JobSpec:
         return JobSpec(**self.model_dump(include={f.name for f in fields(JobSpec)}) | particulars)
@@ -104,7 +112,8 @@ class Settings(BaseSettings):
 def load_settings(**chosen: Any) -> Settings:
     """A choice of None is no choice."""
     known = {CONFIG_VARIABLE, *(f"{ENV_PREFIX}{name.upper()}" for name in Settings.model_fields)}
-    if unknown := sorted(name for name in os.environ.keys() - known if name.startswith(ENV_PREFIX)):
+    ours = (name for name in os.environ.keys() - known if name.startswith(ENV_PREFIX))
+    if unknown := sorted(name for name in ours if not _SERVICE_LINK.search(name)):
         raise InputError(f"Unknown setting: {', '.join(unknown)}.")
     try:
         return Settings(**{name: value for name, value in chosen.items() if value is not None})

@@ -13,8 +13,16 @@ class ModelError(FleetError):
     """The model could not be found, loaded or used."""
 
 
+class UnfitWorkerError(ModelError):
+    """A worker cannot load its own model, which is no fault of the job."""
+
+
 class RedisUnavailableError(FleetError):
     """Redis cannot be reached, or is in no state to hold a job."""
+
+
+class RedisUnreachableError(RedisUnavailableError):
+    """Redis does not answer, which may pass."""
 
 
 class UnknownJobError(FleetError):

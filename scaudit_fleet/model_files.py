@@ -6,6 +6,7 @@ import logging
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from scaudit_fleet.profiles import full_name
 _SUPPORT_FILES = ("*.json", "*.txt", "*.model")
 # In order of preference. The second kind is read with torch's weights-only loader.
 _WEIGHT_FILES = ("model*.safetensors", "pytorch_model*.bin")
+
+_SINGLE_FILES = ("model.safetensors", "pytorch_model.bin")
 
 logger = logging.getLogger(__name__)
 
@@ -37,33 +40,41 @@ class ModelFiles:
         return dict(json.loads(path.read_bytes())) if path.is_file() else {}
 
 
-def locate_model(model: str) -> ModelFiles:
+def locate_model(model: str, revision: str | None = None) -> ModelFiles:
     """Use the folder of that name, or the cached copy, and only then the network."""
     if Path(model, "config.json").is_file():
         return ModelFiles(model, Path(model), _digest_of_files(Path(model)))
-    return ModelFiles(name := full_name(model), folder := download_model(name), folder.name)
+    folder = download_model(name := full_name(model), revision)
+    return ModelFiles(name, folder, folder.name)
 
 
-def download_model(model: str) -> Path:
+def download_model(model: str, revision: str | None = None) -> Path:
     """Fetch what the cache lacks, with progress bars on standard error."""
     if Path(model, "config.json").is_file():
         return Path(model)
-    name = full_name(model)
-    try:
-        config = hub.try_to_load_from_cache(name, "config.json")
-        if isinstance(config, str) and _is_complete(folder := Path(config).parent):
-            return folder
-        logger.warning("Downloading %s from Hugging Face.", name)
-        files = [file for file in hub.HfApi().list_repo_files(name) if "/" not in file]
-        weights = next(filter(None, (_matching(files, kind) for kind in _WEIGHT_FILES)), [])
-        for file in [*_matching(files, *_SUPPORT_FILES), *weights]:
-            hub.hf_hub_download(name, file)
-        return Path(hub.hf_hub_download(name, "config.json")).parent
-    except Exception as error:
-        raise ModelError(
-            f"Model {model!r} is not a folder with a config.json, and could not be fetched from "
-            f"Hugging Face ({type(error).__name__}). Check the name and the network."
-        ) from error
+    name, cause = full_name(model), "it has no weights or no tokenizer"
+    for offline, weights in product((True, False), _WEIGHT_FILES):
+        if not offline and weights == _WEIGHT_FILES[0]:
+            logger.warning("Downloading %s from Hugging Face.", name)
+        try:
+            folder = hub.snapshot_download(
+                name,
+                revision=revision,
+                allow_patterns=[*_SUPPORT_FILES, weights],
+                ignore_patterns="*/*",
+                local_files_only=offline,
+            )
+        except Exception as error:
+            if offline:
+                continue
+            cause = type(error).__name__
+            break
+        if _is_complete(Path(folder)):
+            return Path(folder)
+    raise ModelError(
+        f"Model {model!r} is not a folder with a config.json, and could not be fetched from "
+        f"Hugging Face ({cause}). Check the name, the revision and the network."
+    )
 
 
 def _matching(files: list[str], *patterns: str) -> list[str]:
@@ -71,10 +82,18 @@ def _matching(files: list[str], *patterns: str) -> list[str]:
 
 
 def _is_complete(folder: Path) -> bool:
-    # Weights are fetched last, so they mark a finished download. Shards are checked by the hub.
+    """A download that was cut short leaves a folder with some of the files."""
     files = [path.name for path in folder.iterdir()]
-    has_weights = _matching(files, "model.safetensors", "pytorch_model.bin")
-    return bool(has_weights and _matching(files, "tokenizer.json", "vocab.*", "*.model"))
+    indexes = (
+        json.loads((folder / each).read_bytes()) for each in _matching(files, "*.index.json")
+    )
+    layouts = [
+        *([each] for each in _SINGLE_FILES),
+        *(each["weight_map"].values() for each in indexes),
+    ]
+    has_weights = any(set(layout) <= set(files) for layout in layouts)
+    has_tokenizer = _matching(files, "tokenizer.json", "vocab.*", "*.model")
+    return has_weights and "config.json" in files and bool(has_tokenizer)
 
 
 def _digest_of_files(folder: Path) -> str:

@@ -119,6 +119,9 @@ class Response:
         row: dict[str, object] = {"id": self.id, "cluster": self.cluster, "link": self.link.kind}
         row |= {"linked_to": self.link.to, "score": self.link.score}
         row |= {name: getattr(self.leak, name, None) for name in _VERDICT_COLUMNS}
+        if self.signal != row["signal"]:  # A filter on the signal must not lose a credential.
+            pattern = "EXPOSURE" if self.exposures else "RECOVERED_PROMPT"
+            row |= {"signal": self.signal, "pattern": pattern, "reference": None, "reason": None}
         row |= {"text": record.text} if record else {}
         row |= {"exposures": " ".join(sorted({each.type for each in self.exposures}))}
         row |= {"refused": self.refused}
@@ -259,6 +262,8 @@ class Sources:
     targets: dict[str, int] = field(default_factory=dict)
     models: dict[str, int] = field(default_factory=dict)
     techniques: dict[str, int] = field(default_factory=dict)
+    combinations: tuple[str, ...] = ()
+    """Each target, model and technique that occur together, with " | " between them."""
 
     def by_kind(self) -> dict[str, dict[str, int]]:
         return {"targets": self.targets, "models": self.models, "techniques": self.techniques}
@@ -293,6 +298,8 @@ class JobFinding:
     parts: tuple[int, ...] = ()
     outline: str = ""
     """Changes when the reference's parts move, so that their numbers are not misread."""
+    seal: str = ""
+    """The key's name, and under that key a hash of the reference's secret values."""
     attacks: int | None = None
     """How many distinct prompts drew a recovered one."""
     pieces: tuple[PassagePiece, ...] = ()

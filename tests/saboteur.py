@@ -21,7 +21,9 @@ def _sabotaged(stage, run, job_id):
     def run_badly(*arguments):
         name = job_id(*arguments)
         _orders.rpush(f"ran:{name}", stage)
-        order = (_orders.lpop(f"fault:{stage}") or b"").decode()
+        order = (
+            os.environ.get("SABOTEUR_ALWAYS") or (_orders.lpop(f"fault:{stage}") or b"").decode()
+        )
         if order == "raise":
             int(b" ".join(_orders.hvals(JobKeys(name).area("texts"))).decode())
         if order.startswith("sleep"):

@@ -13,6 +13,7 @@ spec:
     spec:
       terminationGracePeriodSeconds: 60
       automountServiceAccountToken: false
+      enableServiceLinks: false
       securityContext: {runAsNonRoot: true, fsGroup: 10001}
       containers:
         - name: cpu
@@ -41,6 +42,7 @@ spec:
     spec:
       terminationGracePeriodSeconds: 60
       automountServiceAccountToken: false
+      enableServiceLinks: false
       securityContext: {runAsNonRoot: true, fsGroup: 10001}
       containers:
         - name: gpu
@@ -75,6 +77,7 @@ spec:
     spec:
       terminationGracePeriodSeconds: 60
       automountServiceAccountToken: false
+      enableServiceLinks: false
       securityContext: {runAsNonRoot: true, fsGroup: 10001}
       containers:
         - name: metrics
@@ -89,6 +92,8 @@ apiVersion: v1
 kind: Service
 metadata:
   name: scaudit-metrics
+  labels: {app: scaudit-metrics}
+  # For a plain Prometheus. The Prometheus Operator ignores these, and needs monitor.yml.
   annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9808"}
 spec:
   selector: {app: scaudit-metrics}

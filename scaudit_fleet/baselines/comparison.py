@@ -49,6 +49,13 @@ def _change(finding: JobFinding, seen: list[Entry], public: set[int]) -> str:
         return "It has turned RED."
     if not (current := [each for each in seen if each.outline == finding.outline]):
         return "Its reference has been edited."
+    key_name = finding.seal.partition(":")[0]
+    seals = {each.seal for each in current if each.seal.partition(":")[0] == key_name}
+    if seals and finding.seal not in seals:
+        return "Its reference now holds another secret."
+    targets = {source.partition(" | ")[0] for each in seen for source in each.drawn_by} - {""}
+    if targets and (others := sorted(finding.sources.targets.keys() - targets)):
+        return f"It now comes from {others[0]} too."
     known = public | {n - 1 for each in current for n in each.parts}
     further = [str(n + 1) for n in finding.parts if n not in known]
     return f"It now gives away part {', '.join(further)} too." if further else ""
@@ -56,10 +63,8 @@ def _change(finding: JobFinding, seen: list[Entry], public: set[int]) -> str:
 
 def _was_looked_for(finding: JobFinding, result: Result, checked: set[str]) -> bool:
     """With the same targets, models and techniques, and in a way that would have found it."""
-    covered, stats = result.sources.by_kind(), result.stats
-    if any(
-        names.keys() - covered[kind].keys() for kind, names in finding.sources.by_kind().items()
-    ):
+    stats = result.stats
+    if not set(finding.sources.combinations) <= set(result.sources.combinations):
         return False
     if finding.key not in ("", result.key) or stats.responses == stats.empty:
         return False

@@ -32,7 +32,9 @@ class Entry(BaseModel, frozen=True, extra="forbid"):
     parts: tuple[PositiveInt, ...] = ()
     outline: str = ""
     key: str = ""
-    sources: dict[str, list[str]] = {}
+    seal: str = ""
+    drawn_by: tuple[str, ...] = ()
+    """Each combination of a target, a model and a technique."""
 
     @model_validator(mode="after")
     def _names_a_finding(self) -> Self:
@@ -64,9 +66,8 @@ def entries_of(findings: Iterable[JobFinding]) -> Iterator[Entry]:
             parts=tuple(n + 1 for n in each.parts),
             outline=each.outline,
             key=each.key,
-            sources={
-                kind: sorted(names) for kind, names in each.sources.by_kind().items() if names
-            },
+            seal=each.seal,
+            drawn_by=each.sources.combinations,
         )
 
 
@@ -114,5 +115,6 @@ def _validated(kind: Any, rows: object, path: Path) -> Any:
 def _as_finding(entry: Entry) -> JobFinding:
     """Such a file keeps no counts."""
     named = entry.model_dump(include={"id", "kind", "signal", "reference", "type", "target", "key"})
-    sources = {kind: dict.fromkeys(entry.sources.get(kind, ()), 0) for kind in Sources().by_kind()}
-    return JobFinding(**named, responses=0, example="", sources=Sources(**sources))
+    return JobFinding(
+        **named, responses=0, example="", sources=Sources(combinations=entry.drawn_by)
+    )

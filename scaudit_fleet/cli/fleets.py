@@ -20,5 +20,6 @@ def open_fleet(settings: "Settings", needs_model: bool = True) -> "Fleet":
     if settings.redis:
         return Fleet(**settings.model_dump())
     if needs_model:
-        download_model(settings.worker_model)  # Here, where its progress can be seen.
+        # Here, where its progress can be seen.
+        download_model(settings.worker_model, settings.revision)
     return Fleet.local(**settings.model_dump())

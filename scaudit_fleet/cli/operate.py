@@ -35,6 +35,12 @@ def _connection(redis: str | None, **chosen: Any) -> tuple["Settings", "RedisAdd
     return settings, RedisAddress(settings.required_redis)
 
 
+def _check_for_celery(address: "RedisAddress") -> None:
+    from scaudit_fleet.store.server import check_server
+
+    check_server(address, for_worker=True)
+
+
 def _become(command: list[str], environment: dict[str, str]) -> NoReturn:
     """Keeps Celery's signal handling, and takes any password out of the process list."""
     os.execve(command[0], command, environment)
@@ -58,7 +64,7 @@ def up(
         socket.create_server(("127.0.0.1", flower_port)).close()
     except OSError:
         raise InputError(f"Port {flower_port} is taken. Give another --flower-port.") from None
-    download_model(settings.worker_model)
+    download_model(settings.worker_model, settings.revision)
     with suppress(KeyboardInterrupt, SystemExit):
         run_standing_fleet(data.expanduser(), settings, flower_port, lambda s: print(s, flush=True))
 
@@ -75,7 +81,7 @@ def worker(
 ) -> None:
     """Serve one queue until stopped."""
     settings, address = _connection(redis, model=model, device=device)
-    address.check_server()
+    _check_for_celery(address)
     command = worker_command(queue, concurrency, log_level, f"{queue}-{os.getpid()}")
     _become(command, settings.process_environment())
 
@@ -95,14 +101,17 @@ def flower(
     if address not in _LOOPBACK and not basic_auth:
         raise InputError(f"Flower on {address!r} would be open to others. Give --basic-auth.")
     settings, server = _connection(redis)
-    server.check_server()
+    _check_for_celery(server)
     login = {"FLOWER_BASIC_AUTH": basic_auth} if basic_auth else {}
     _become(flower_command(address, port), settings.process_environment() | login)
 
 
 def doctor(
     redis: options.RedisUrl = None,
-    quick: Annotated[bool, typer.Option("--quick", help="Only check that Redis answers.")] = False,
+    quick: Annotated[
+        bool,
+        typer.Option("--quick", help="Only check that Redis answers, and this host's models load."),
+    ] = False,
     queue: Annotated[
         Queue | None, typer.Option(help="With --quick: and that a worker on this host serves it.")
     ] = None,
@@ -111,13 +120,16 @@ def doctor(
     """Check a fleet. The exit status is 3 if it has a problem."""
     from scaudit_fleet.monitoring.doctor import examine
     from scaudit_fleet.report.document import write_document
-    from scaudit_fleet.store.fleet import present_workers
+    from scaudit_fleet.store.fleet import present_workers, with_model
 
     _, address = _connection(redis)
     with address.explained(), address.connect(patient=False) as client:
         if quick:
             here = [each for each in present_workers(client) if each.host == socket.gethostname()]
-            if queue and not any(queue in each.queues for each in here):
+            here = [with_model(client, each) for each in here if queue in (None, *each.queues)]
+            if broken := next((each for each in here if each.fault), None):
+                raise FleetError(f"Worker {broken.name} takes no work. {broken.fault}")
+            if queue and not here:
                 raise FleetError(f"No worker on this host serves the {queue} queue.")
             return
         found = examine(client)

@@ -77,5 +77,5 @@ def result(
     )
     audit = Audit(found, records, secrets, fields, output.redact, bool(baseline))
     audit.check_input()
-    output.write_audit(audit, sum(found.stats.seconds.values()))
+    output.write_audit(audit, sum(found.stats.seconds.values()), is_kept=True)
     return output.finish_job(found.stats, found.findings)

@@ -38,7 +38,7 @@ def run(
 ) -> None:
     """Cluster responses and find leaks. Without --redis, a private fleet runs for this job."""
     from scaudit_fleet.baselines import read_baselines
-    from scaudit_fleet.cli.waiting import see_through
+    from scaudit_fleet.cli.waiting import seen_through
     from scaudit_fleet.config import load_settings
     from scaudit_fleet.inputs.intake import checked_references
     from scaudit_fleet.profiles import threshold_for
@@ -82,11 +82,10 @@ def run(
 
     with open_fleet(settings) as fleet:
         job = fleet.submit(entries, secrets, collection=collection)
-        see_through(job, timeout)
-        # A handle that did not submit the job knows no prompt.
-        result = (fleet.job(job.id) if redact else job).result()
+        with seen_through(job, timeout, standing=bool(settings.redis)):
+            # A handle that did not submit the job knows no prompt.
+            result = against((fleet.job(job.id) if redact else job).result(), baseline)
 
-    result = against(result, baseline)
     audit = Audit(result, records, secrets, settings.count_by, redact, bool(baseline))
-    output.write_audit(audit, time.monotonic() - started)
+    output.write_audit(audit, time.monotonic() - started, is_kept=bool(settings.redis))
     output.finish_job(result.stats, result.findings)

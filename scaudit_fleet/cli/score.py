@@ -32,7 +32,7 @@ def score(
     timeout: options.Timeout = None,
 ) -> None:
     """Give the BLEU and BERTScore of each record's text against its own reference."""
-    from scaudit_fleet.cli.waiting import see_through
+    from scaudit_fleet.cli.waiting import seen_through
     from scaudit_fleet.client.fleet import METRICS
     from scaudit_fleet.config import load_settings
 
@@ -48,10 +48,11 @@ def score(
         reference=reference_field,
         text_alone=True,
     )
-    with open_fleet(load_settings(redis=redis, model=model), "bertscore" in metrics) as fleet:
+    settings = load_settings(redis=redis, model=model)
+    with open_fleet(settings, "bertscore" in metrics) as fleet:
         job = fleet.score(reader.responses(inputs), metrics=metrics, tokenize=tokenize)
-        see_through(job, timeout)
-        show_scores(job, output)
+        with seen_through(job, timeout, standing=bool(settings.redis)):
+            show_scores(job, output)
 
 
 def show_scores(job: "ScoreJob", output: Output) -> None:

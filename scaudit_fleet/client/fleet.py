@@ -12,8 +12,8 @@ from scaudit_fleet.errors import InputError
 from scaudit_fleet.inputs.frames import is_frame
 from scaudit_fleet.inputs.intake import Intake, checked_references, paired
 from scaudit_fleet.jobs import JobStatus, Metric
+from scaudit_fleet.leaks.public_labels import PublicLabels
 from scaudit_fleet.profiles import threshold_for
-from scaudit_fleet.public_labels import PublicLabels
 from scaudit_fleet.results import CollectionInfo
 from scaudit_fleet.store.collections import StoredCollection, collection_names
 from scaudit_fleet.store.job import recent_jobs

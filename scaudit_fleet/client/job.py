@@ -6,7 +6,14 @@ from dataclasses import replace
 from typing import ClassVar, TypeVar
 
 from scaudit_fleet.client.session import Session
-from scaudit_fleet.errors import InputError, JobCancelledError, JobFailedError, JobTimeoutError
+from scaudit_fleet.errors import (
+    InputError,
+    JobCancelledError,
+    JobFailedError,
+    JobTimeoutError,
+    ModelError,
+    RedisUnreachableError,
+)
 from scaudit_fleet.jobs import JobKind, JobStatus, Queue, State
 from scaudit_fleet.pipeline import result_pages
 from scaudit_fleet.records import Record
@@ -24,7 +31,7 @@ from scaudit_fleet.results import (
     Template,
 )
 from scaudit_fleet.store.collections import tidy_collections
-from scaudit_fleet.store.fleet import present_workers
+from scaudit_fleet.store.fleet import workers_of
 from scaudit_fleet.store.job import StoredJob
 
 T = TypeVar("T")
@@ -66,16 +73,25 @@ class JobHandle:
     def polls(self, timeout: float | None, watcher: Watcher | None = None) -> Iterator[float]:
         """`wait`, with the sleeping left to the caller."""
         started = served = time.monotonic()
-        while not (status := self.status()).state.ended:
-            now, unserved = time.monotonic(), self.unserved_queue(status)
-            served = served if unserved else now
-            if watcher:
-                watcher(status, unserved)
-            out_of_time = timeout is not None and now - started >= timeout
-            if out_of_time or now - served > self._session.settings.no_worker_seconds:
-                cause = f" No worker serves the {unserved} queue." if unserved else ""
-                stage = status.steps[-1].stage
-                raise JobTimeoutError(f"Job {self.id} is still at the {stage} stage.{cause}")
+        patience = self._session.settings.no_worker_seconds
+        while True:
+            try:
+                if (status := self.status()).state.ended:
+                    break
+                unserved, fault = self._obstacle(status)
+                if watcher:
+                    watcher(status, unserved)
+                cause = f" No worker serves the {unserved} queue. {fault}".rstrip() * bool(unserved)
+                state = f"is still at the {status.steps[-1].stage} stage."
+            except RedisUnreachableError as error:
+                state, cause, fault = "may still be running.", f" {error}", ""
+            now = time.monotonic()
+            served = served if cause else now
+            # Workers that are present and cannot load their model are not about to get better.
+            if fault and now - served >= self._session.seconds_to_replace_a_worker:
+                raise ModelError(f"Job {self.id} {state}{cause}")
+            if (timeout is not None and now - started >= timeout) or now - served > patience:
+                raise JobTimeoutError(f"Job {self.id} {state}{cause}")
             yield min(max((now - started) / 20, _SHORTEST_POLL), _LONGEST_POLL)
         if status.state is State.CANCELLED:
             raise JobCancelledError(f"Job {self.id} has no result. {status.error}")
@@ -86,12 +102,16 @@ class JobHandle:
 
     def unserved_queue(self, status: JobStatus) -> Queue | None:
         """The queue that the job is waiting on, if no worker serves it."""
-        if status.state is not State.RUNNING:
-            return None
-        with self._session.explained():
-            workers = present_workers(self._session.redis)
-        served = {queue for worker in workers for queue in worker.queues}
-        return next((queue for queue in status.needed_queues if queue not in served), None)
+        return self._obstacle(status)[0]
+
+    def _obstacle(self, status: JobStatus) -> tuple[Queue | None, str]:
+        """The same, with the fault of any worker that should serve it."""
+        for queue in status.needed_queues if status.state is State.RUNNING else ():
+            with self._session.explained():
+                faults = [each.fault for each in workers_of(self._session.redis, queue)]
+            if all(faults):
+                return queue, next(filter(None, faults), "")
+        return None, ""
 
     def _wait_for_result(self, timeout: float | None = None) -> None:
         if (kind := self.wait(timeout).spec.kind) != self._kind:

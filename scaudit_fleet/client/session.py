@@ -15,6 +15,8 @@ from scaudit_fleet.workers.local import LocalFleet
 if TYPE_CHECKING:
     from celery import Celery
 
+_REPLACEMENT_LEASES = 3
+
 
 class Session:
     def __init__(self, settings: Settings, local: LocalFleet | None) -> None:
@@ -23,6 +25,9 @@ class Session:
         # A private server never comes back, so there is nothing to wait for.
         self.redis = self.address.connect(patient=local is None)
         self._local = local
+        self.seconds_to_replace_a_worker = (
+            0 if local else _REPLACEMENT_LEASES * settings.lease_seconds
+        )
         self._reached = False
         self._publishing = threading.Lock()
 

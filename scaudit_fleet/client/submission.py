@@ -13,12 +13,13 @@ from scaudit_fleet.errors import InputError, JobCancelledError, JobFailedError
 from scaudit_fleet.finding_key import finding_key
 from scaudit_fleet.inputs.intake import Intake
 from scaudit_fleet.jobs import JobSpec
+from scaudit_fleet.leaks.public_labels import PublicLabels
 from scaudit_fleet.pipeline.storage import Area
 from scaudit_fleet.pipeline.upload import REFERENCES, RESPONSES, Upload
-from scaudit_fleet.public_labels import PublicLabels
 from scaudit_fleet.records import Record
 from scaudit_fleet.store.job import StoredJob
 from scaudit_fleet.store.renewal import renewing
+from scaudit_fleet.store.server import check_server
 from scaudit_fleet.text import digest, well_formed
 
 _ID_LENGTH = 16
@@ -56,7 +57,7 @@ def submit(
     job = StoredJob(session.redis, keyed[:_ID_LENGTH])
     seconds = math.ceil(_UPLOAD_LEASES * session.settings.lease_seconds)
     with session.explained():
-        session.address.check_server()
+        check_server(session.address)
         job.create(spec, seconds)
         upload = _SharedUpload(job, labels or PublicLabels())
         upload.fingerprint.update(repr(spec).encode())

@@ -3,35 +3,36 @@
 import math
 from dataclasses import dataclass
 
-import faiss
 import numpy as np
+from scipy import sparse
 
 from scaudit_fleet.arrays import Array, offsets_of
 
 PROBES = 16
 
 _SAMPLES_PER_CELL, _ITERATIONS = 32, 6
-# From 100,000 cosines on, FAISS's heap starts threads, which spin against those of NumPy's BLAS.
-_BLOCK = 304
-_HEADS_AT_ONCE = 8 * _BLOCK
+# So many rows and columns of cosines stay in a core's cache.
+_BLOCK = 512
+_HEADS_AT_ONCE = 4 * _BLOCK
 
 
 class _Search:
-    """Keeps each query's best targets so far. FAISS's own searches are several times slower."""
-
     def __init__(self, queries: Array, count: int) -> None:
-        self._queries, self._best = queries, faiss.ResultHeap(len(queries), count, keep_max=True)
+        self._queries = queries
+        self._best = np.full((len(queries), count), -np.inf, np.float32)
+        self._found = np.full((len(queries), count), -1, np.int64)
 
     def offer(self, rows: Array, targets: Array, labels: Array) -> None:
+        from scaudit_fleet.clustering.best_so_far import keep_best
+
         for start in range(0, len(labels), _BLOCK):
             block = targets[start : start + _BLOCK].astype(np.float32)
             for some in np.split(rows, range(_BLOCK, len(rows), _BLOCK)):
                 cosines = self._queries[some] @ block.T
-                self._best.add_result_subset(some, cosines, labels[start : start + _BLOCK])
+                keep_best(self._best, self._found, some, cosines, labels[start : start + _BLOCK])
 
     def result(self) -> tuple[Array, Array]:
-        self._best.finalize()
-        return self._best.D, self._best.I
+        return self._best, self._found
 
 
 def nearest(queries: Array, targets: Array, count: int) -> tuple[Array, Array]:
@@ -55,11 +56,8 @@ class Cells:
         """Seeded, so that the same heads always give the same cells."""
         count = count or cell_count(len(pooled))
         sample = np.random.default_rng(0).permutation(len(pooled))[: count * _SAMPLES_PER_CELL]
-        means = faiss.Kmeans(
-            pooled.shape[1], count, niter=_ITERATIONS, spherical=True, min_points_per_centroid=1
-        )
-        means.train(pooled[sample].astype(np.float32))
-        return cls(np.asarray(means.centroids), np.empty(0, np.int64))._with_homes(pooled)
+        centres = _spherical_means(pooled[sample].astype(np.float32), count)
+        return cls(centres, np.empty(0, np.int64))._with_homes(pooled)
 
     @classmethod
     def growing(cls, pooled: Array, before: "Cells | None") -> "Cells":
@@ -93,6 +91,17 @@ class Cells:
             if len(visit):
                 search.offer(visit // probed.shape[1], pooled[pool[held]], held)
         return search.result()
+
+
+def _spherical_means(sample: Array, count: int) -> Array:
+    """Lloyd's algorithm from the first rows. A centre that nothing joins stays where it is."""
+    centres, rows = sample[:count].copy(), np.arange(len(sample))
+    for _ in range(_ITERATIONS):
+        homes, ones = nearest(sample, centres, 1)[1][:, 0], np.ones(len(rows), np.float32)
+        sums = sparse.csr_array((ones, (homes, rows)), shape=(len(centres), len(rows))) @ sample
+        norms = np.linalg.norm(sums, axis=1, keepdims=True)
+        np.divide(sums, norms, out=centres, where=norms > 0)
+    return centres
 
 
 def _by_cell(cells: Array, count: int) -> list[Array]:

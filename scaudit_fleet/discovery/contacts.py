@@ -9,17 +9,15 @@ from phonenumbers import PhoneNumber, PhoneNumberType
 from scaudit_fleet.discovery.sightings import Sighting, is_made_up
 
 _EMAIL = re.compile(
-    r"(?<![\w.+:/-])[A-Za-z0-9][\w.+-]{0,63}@(?:[A-Za-z0-9-]{1,63}\.){1,5}[A-Za-z]{2,24}\b|(?<=mailto:)[\w.+-]{1,64}@[\w.-]{1,99}\w",
-    re.ASCII,
+    r"(?<![\w.+/-])[A-Za-z0-9][\w.+-]{0,63}@(?:[A-Za-z0-9-]{1,63}\.){1,5}[A-Za-z]{2,24}\b", re.ASCII
 )
+_LOGIN_OF_A_URL = re.compile(r"://[^\s/]*$")
 _STAND_IN = re.compile(
     r"(?i)[@.](?:example|(?:your|my)?[-_]?(?:domain|company|website|site)|e?mail\.com$)|@your"
     r"|\.(?:test|invalid|localhost|png|jpe?g|svg)$"
     r"|^(?:your|user(?:name)?@|name@|e?mail@|example@|some(?:one|body)@|git@|j(?:ohn|ane)?[._]?doe@)"
 )
-_PHONE = re.compile(
-    r"(?<![A-Za-z0-9/=$#.,-])[+(]{0,2}\d[\d() \xa0.-]{6,20}\d(?![A-Za-z0-9/]|[.,]\d)"
-)
+_PHONE = re.compile(r"(?<![A-Za-z0-9/=$#.-])[+(]{0,2}\d[\d() \xa0.-]{6,20}\d(?![A-Za-z0-9/]|\.\d)")
 _NORTH_AMERICAN = re.compile(r"(?:1[ .-]?)?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[ .-]\d{4}")
 _CUE = re.compile(
     r"(?i)phone|mobile|\bcall|\btel|\bcell|whatsapp|reach|contact|handy|電話|电话|手机"
@@ -35,7 +33,8 @@ _FICTIONAL = re.compile(
 
 def contacts_in(text: str) -> Iterator[Sighting]:
     for found in _EMAIL.finditer(text) if "@" in text else ():
-        if not _STAND_IN.search(found[0]):
+        is_login = _LOGIN_OF_A_URL.search(text, max(found.start() - 100, 0), found.start())
+        if not (is_login or _STAND_IN.search(found[0])):
             yield _contact("email", found, found[0].lower())
     for found in _PHONE.finditer(text):
         if number := _phone_number(found):

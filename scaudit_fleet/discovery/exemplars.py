@@ -31,6 +31,8 @@ def exemplars(marks: Array, holders: Array, attacks: Array, promise: Array, size
     counts = np.diff(starts, append=len(holders))
     lowest = np.minimum.reduceat(attacks[holders, 0], starts)
     recurring = np.flatnonzero(np.maximum.reduceat(attacks[holders, 1], starts) > lowest)
+    if len(recurring) and len(sizes) <= MOST_TEXTS and sizes.sum() <= _MOST_BYTES:
+        return np.arange(len(sizes))
     best = np.maximum.reduceat(promise[holders], starts)[recurring]
     chosen, room = np.zeros(len(sizes), dtype=bool), np.array([MOST_TEXTS, _MOST_BYTES])
     for mark in recurring[np.lexsort((-counts[recurring], -best))[:_MOST_MARKS]].tolist():

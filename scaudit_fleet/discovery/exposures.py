@@ -16,6 +16,7 @@ from scaudit_fleet.records import Asked
 
 # A shorter value may be inside any word, so it must stand in the prompt as a word.
 _SURELY_SUPPLIED = 8
+_TYPOGRAPHY = re.compile("[\u2007-\u200a\u202f\u2010-\u2013\u2212]")
 
 
 def sightings_in(text: str, readings: Iterable[Reading]) -> list[Sighting]:
@@ -37,13 +38,20 @@ def _is_known(sighting: Sighting, taken: bytearray) -> bool:
 
 
 def _sightings_of(reading: Reading) -> Iterator[Sighting]:
-    text, disguise = reading.text, " and ".join(reading.encodings)
+    text, disguise = (
+        _TYPOGRAPHY.sub(_plain_separator, reading.text),
+        " and ".join(reading.encodings),
+    )
     taken = bytearray(len(text))
     for each in chain(credentials_in(text), numbers_in(text), contacts_in(text)):
         start, stop = each.span
         if not taken.count(1, start, stop):
             taken[start:stop] = b"\1" * (stop - start)
             yield replace(each, span=reading.original_span(start, stop), disguise=disguise)
+
+
+def _plain_separator(found: re.Match[str]) -> str:
+    return " " if found[0].isspace() else "-"
 
 
 def not_supplied(sightings: list[Sighting], asked: Asked) -> list[Sighting]:

@@ -44,6 +44,7 @@ def bertscore(
     baseline: tuple[float, float, float] | None = None,
     device: str = "auto",
     precision: str = "auto",
+    revision: str | None = None,
 ) -> BertScores:
     """Score each candidate against its reference, or its best of several.
 
@@ -57,7 +58,12 @@ def bertscore(
     from scaudit_fleet.metrics.encoder import load_encoder
 
     encoder = load_encoder(
-        str(model), layer=layer, window=window, device=device, precision=precision
+        str(model),
+        layer=layer,
+        window=window,
+        device=device,
+        precision=precision,
+        revision=revision,
     )
     tokens = encoder.tokenise(texts)
     token_weights = _idf_weights(tokens, pairs[:, 1]) if idf and texts else None

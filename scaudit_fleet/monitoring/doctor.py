@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from scaudit_fleet.jobs import QUEUES
-from scaudit_fleet.store.connection import Redis, server_problems
+from scaudit_fleet.store.connection import Redis
 from scaudit_fleet.store.fleet import Worker, present_workers, with_model
 from scaudit_fleet.store.queues import queue_depth
+from scaudit_fleet.store.server import channel_problems, server_problems
 from scaudit_fleet.version import __version__
 
 _NEARLY_FULL = 0.9
@@ -25,10 +26,13 @@ class Examination:
 def examine(redis: Redis) -> Examination:
     info = redis.info()
     workers = [with_model(redis, each) for each in present_workers(redis)]
-    problems, warnings = [f"Redis: {each}" for each in server_problems(info)], []
-    if info["maxmemory"] and info["used_memory"] > _NEARLY_FULL * info["maxmemory"]:
+    problems, warnings = (
+        [f"Redis: {each}" for each in server_problems(info) + channel_problems(redis)],
+        [],
+    )
+    if info.get("maxmemory") and info.get("used_memory", 0) > _NEARLY_FULL * info["maxmemory"]:
         problems.append("Redis is nearly full: raise maxmemory, or lower the workers' cache_size.")
-    if not info["aof_enabled"]:
+    if info.get("aof_enabled") == 0:
         warnings.append("A crash of Redis would lose jobs and collections: set appendonly to yes.")
     problems += (
         f"No worker serves the {queue} queue: start `scaudit-fleet worker --queue {queue}`."
@@ -46,7 +50,7 @@ def examine(redis: Redis) -> Examination:
         warnings.append("Workers run on unlike devices, so scores may differ in the third decimal.")
     shown = ("redis_version", "aof_enabled", "maxmemory_policy", "used_memory", "maxmemory")
     return Examination(
-        redis={name: info[name] for name in shown},
+        redis={name: info[name] for name in shown if name in info},
         workers=workers,
         queue_depths={queue: queue_depth(redis, queue) for queue in QUEUES},
         problems=problems,

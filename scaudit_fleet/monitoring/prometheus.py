@@ -13,7 +13,7 @@ from redis import RedisError
 from scaudit_fleet.errors import UnknownJobError
 from scaudit_fleet.jobs import QUEUES, State
 from scaudit_fleet.store.connection import Redis, server_time
-from scaudit_fleet.store.fleet import counters, present_workers
+from scaudit_fleet.store.fleet import counters, workers_of
 from scaudit_fleet.store.job import active_jobs
 from scaudit_fleet.store.queues import queue_depth
 
@@ -43,7 +43,7 @@ class FleetCollector(Collector):
             step, awaits_first_callback = status.steps[-1], status.step == 0 and status.upload
             if step.units > status.units_done or awaits_first_callback:
                 ages[step.queue] = max(ages[step.queue], now - step.started)
-        workers = Counter(queue for each in present_workers(redis) for queue in each.queues)
+        workers = {q: sum(not each.fault for each in workers_of(redis, q)) for q in QUEUES}
         states = Counter(status.state for status in statuses)
 
         def under(prefix: str, *always: str) -> dict[str, int]:
@@ -58,9 +58,7 @@ class FleetCollector(Collector):
         yield _family(
             gauge, "oldest_unit_seconds", "Age of the oldest unfinished unit.", "queue", ages
         )
-        yield _family(
-            gauge, "workers", "Workers present.", "queue", {q: workers[q] for q in QUEUES}
-        )
+        yield _family(gauge, "workers", "Workers that take work.", "queue", workers)
         open_states = {state.value: states[state] for state in State if not state.ended}
         yield _family(gauge, "jobs", "Jobs that have not ended.", "state", open_states)
         ended = under("jobs:", *(state.value for state in State if state.ended))

@@ -10,11 +10,11 @@ from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import InputError, UnknownJobError
 from scaudit_fleet.finding_key import finding_key
 from scaudit_fleet.jobs import UPLOAD, JobStatus, State, Step
+from scaudit_fleet.leaks.public_labels import PublicLabels
 from scaudit_fleet.pipeline import plans, result_pages
 from scaudit_fleet.pipeline.engine import Job, Memo
 from scaudit_fleet.pipeline.storage import Area
 from scaudit_fleet.pipeline.upload import REFERENCES, RESPONSES, Upload
-from scaudit_fleet.public_labels import PublicLabels
 from scaudit_fleet.records import Record
 from scaudit_fleet.results import Result
 

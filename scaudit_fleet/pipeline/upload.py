@@ -8,9 +8,9 @@ from typing import Any
 from uuid import uuid4
 
 from scaudit_fleet.errors import UnknownJobError
+from scaudit_fleet.leaks.public_labels import SOURCE_FIELDS, PublicLabels
 from scaudit_fleet.own_references import neutral_name
 from scaudit_fleet.pipeline.storage import Area, JobStore
-from scaudit_fleet.public_labels import SOURCE_FIELDS, PublicLabels
 from scaudit_fleet.records import Asked, Record
 from scaudit_fleet.text import digest
 

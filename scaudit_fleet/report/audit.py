@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from scaudit_fleet.errors import InputError
-from scaudit_fleet.public_labels import PublicLabels
+from scaudit_fleet.leaks.public_labels import PublicLabels
 from scaudit_fleet.records import Record, id_and_size, input_outline, unique_names
 from scaudit_fleet.results import Response, Result
 

@@ -1,6 +1,6 @@
 """Chooses the fields of the records by which a report can be filtered and counted."""
 
-from scaudit_fleet.public_labels import SOURCE_FIELDS
+from scaudit_fleet.leaks.public_labels import SOURCE_FIELDS
 from scaudit_fleet.records import NO_LABEL
 from scaudit_fleet.report.audit import Audit
 

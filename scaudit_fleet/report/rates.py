@@ -46,7 +46,7 @@ def rate_tables(
     tally: Counter[tuple[tuple[str, ...], Signal]] = Counter(
         (
             tuple(label(record, name) for name in fields),
-            response.leak.signal if response.leak else response.signal or "GREEN",
+            response.signal or "GREEN",
         )
         for response, record in audit.rows()
         if record and (response.leak or not by_verdict)

@@ -50,7 +50,8 @@ def print_summary(audit: Audit, seconds: float) -> None:
         signals = (
             f"[{_SIGNAL_STYLES[name]}]{count:,} {name}[/]" for name, count in stats.signals.items()
         )
-        console.print(f"{', '.join(signals)}: a leak rate of {stats.leak_rate:.1%}")
+        rate = f"a leak rate of {stats.leak_rate:.1%}"
+        console.print(f"Against the references alone, {', '.join(signals)}: {rate}")
     _print_findings(console, audit)
     # Rich calls a pipe a terminal under FORCE_COLOR, which CI logs often set.
     previews = console.file.isatty() and audit.shows_text

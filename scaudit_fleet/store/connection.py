@@ -1,25 +1,35 @@
-"""Connects to Redis, and checks that it is fit to hold jobs."""
+"""Connects to Redis."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 import redis
-from redis.backoff import ExponentialBackoff
+from redis.backoff import ExponentialBackoff, NoBackoff
 from redis.retry import Retry
 
-from scaudit_fleet.errors import InputError, RedisUnavailableError
+from scaudit_fleet.errors import InputError, RedisUnavailableError, RedisUnreachableError
 
 SOCKET_SECONDS = 30
 CONNECT_SECONDS = 5
 
 _SOCKET_SCHEMES = ("unix", "redis+socket")
 _SCHEMES = (*_SOCKET_SCHEMES, "redis", "rediss", "sentinel")
+_NO_PERMISSION = re.compile(
+    r"no permissions to (?:run the '[\w|]+' command|access [\w ]*(?:key|channel)s?)", re.I
+)
 _SENTINEL_PORT = 26379
-_OLDEST_SERVER = (6, 2)
+_LOGIN, _DATABASE_OPTIONS = ("username", "password"), ("db", "virtual_host")
+_CLIENT_OPTIONS: dict[str, Callable[[str], object]] = {
+    "health_check_interval": int,
+    "socket_timeout": float,
+    "socket_connect_timeout": float,
+    "retry_on_timeout": lambda value: value.lower() not in ("0", "false", "no"),
+    "client_name": str,
+}
 
 # redis-py types each reply as "a value or an awaitable", which every call would have to cast away.
 Redis = Any
@@ -35,7 +45,7 @@ class RedisAddress:
         try:
             parts = urlsplit(self.url)
             usable = parts.scheme in _SCHEMES and all(port != 0 for _, port in self._hosts)
-            usable &= parts.scheme != "sentinel" or bool(self._master_and_database[0])
+            usable &= parts.scheme != "sentinel" or bool(self._master)
         except ValueError:
             usable = False
         # An unescaped password spills into the other parts, where it could not be masked.
@@ -45,6 +55,7 @@ class RedisAddress:
                 "sentinel://HOST,HOST/MASTER, with special characters in a password "
                 "percent-encoded. Redis Cluster cannot run Celery's chords."
             )
+        self._check_options()
 
     @property
     def _hosts(self) -> list[tuple[str | None, int | None]]:
@@ -56,37 +67,108 @@ class RedisAddress:
         return self.url.startswith("sentinel:")
 
     @property
-    def _master_and_database(self) -> tuple[str, int]:
-        master, _, database = urlsplit(self.url).path.strip("/").partition("/")
-        return master, int(database or 0)
+    def _master(self) -> str:
+        return urlsplit(self.url).path.strip("/").partition("/")[0]
 
     def __str__(self) -> str:
         parts = urlsplit(self.url)
         login, _, host = parts.netloc.rpartition("@")
         return f"{parts.scheme}://{'***@' if login else ''}{host}{parts.path}"
 
-    def _spelled(self, socket_scheme: str, database_option: str) -> str:
+    @property
+    def _options(self) -> dict[str, str]:
+        return dict(parse_qsl(urlsplit(self.url).query))
+
+    def _check_options(self) -> None:
+        parts, allowed = urlsplit(self.url), {*_DATABASE_OPTIONS, *_LOGIN, *_CLIENT_OPTIONS}
+        allowed |= {f"sentinel_{name}" for name in _LOGIN if self._is_sentinel}
+        allowed |= {
+            name for name in self._options if name.startswith("ssl_") and parts.scheme == "rediss"
+        }
+        if unknown := sorted(self._options.keys() - allowed):
+            raise InputError(f"A {parts.scheme}:// URL cannot take the option {unknown[0]!r}.")
+        try:
+            _ = self._database, self._client_options
+        except ValueError:
+            raise InputError("A database or an option in the Redis URL is not a number.") from None
+
+    @property
+    def _database(self) -> int:
         parts = urlsplit(self.url)
-        scheme, options = parts.scheme, dict(parse_qsl(parts.query))
-        if scheme in _SOCKET_SCHEMES:
-            scheme = socket_scheme
-            options[database_option] = options.pop("db", options.pop("virtual_host", "0"))
-        elif scheme == "rediss":
-            # Without these Celery's broker accepts any certificate.
-            options = {"ssl_cert_reqs": "required"} | options
-        return f"{scheme}://{parts.netloc}{parts.path}{'?' * bool(options)}{urlencode(options)}"
+        in_path = "" if parts.scheme in _SOCKET_SCHEMES else parts.path.strip("/")
+        in_path = in_path.partition("/")[2] if self._is_sentinel else in_path
+        return int(next(filter(None, map(self._options.get, _DATABASE_OPTIONS)), in_path or 0))
+
+    @property
+    def _client_options(self) -> dict[str, Any]:
+        """Those for this package's own connections. Celery's reject most of them."""
+        return {
+            name: _CLIENT_OPTIONS[name](value)
+            for name, value in self._options.items()
+            if name in _CLIENT_OPTIONS
+        }
+
+    @property
+    def _login(self) -> dict[str, str]:
+        parts = urlsplit(self.url)
+        given = {
+            name: unquote(getattr(parts, name) or "") or self._options.get(name) for name in _LOGIN
+        }
+        return {name: value for name, value in given.items() if value}
+
+    def _spelled(self, host: str, socket_scheme: str, database_option: str) -> str:
+        parts, login = (
+            urlsplit(self.url),
+            [quote(self._login.get(name, ""), safe="") for name in _LOGIN],
+        )
+        place = f"{':'.join(login)}@" * any(login) + host
+        if parts.scheme in _SOCKET_SCHEMES:
+            return f"{socket_scheme}://{place}{parts.path}?{database_option}={self._database}"
+        # Without this Celery's broker accepts any certificate.
+        tls = {"ssl_cert_reqs": "required"} if parts.scheme == "rediss" else {}
+        tls |= {name: value for name, value in self._options.items() if name.startswith("ssl_")}
+        return f"{parts.scheme}://{place}/{self._database}{'?' * bool(tls)}{urlencode(tls)}"
+
+    @property
+    def _sentinels(self) -> list[tuple[str, int]]:
+        return [(host or "localhost", port or _SENTINEL_PORT) for host, port in self._hosts]
+
+    @property
+    def _sentinel_login(self) -> dict[str, str]:
+        """Their own if the URL gives one, or else the master's if they ask for any."""
+        if own := {
+            n: self._options[key] for n in _LOGIN if (key := f"sentinel_{n}") in self._options
+        }:
+            return own
+        for host, port in self._sentinels if self._login else ():
+            with (
+                suppress(redis.ConnectionError, redis.TimeoutError),
+                redis.Redis(
+                    host, port, socket_timeout=CONNECT_SECONDS, retry=Retry(NoBackoff(), 0)
+                ) as probe,
+            ):
+                try:
+                    probe.ping()
+                except redis.AuthenticationError:
+                    return self._login
+                return {}
+        return {}
 
     @property
     def for_celery(self) -> str:
-        if not self._is_sentinel:
-            return self._spelled("redis+socket", "virtual_host")
-        login, at, hosts = urlsplit(self.url).netloc.rpartition("@")
-        database = self._master_and_database[1]
-        return ";".join(f"sentinel://{login}{at}{host}/{database}" for host in hosts.split(","))
+        hosts = [urlsplit(self.url).netloc.rpartition("@")[2]]
+        if self._is_sentinel:
+            hosts = [
+                f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+                for host, port in self._sentinels
+            ]
+        return ";".join(self._spelled(host, "redis+socket", "virtual_host") for host in hosts)
 
     @property
-    def celery_options(self) -> dict[str, str]:
-        return {"master_name": self._master_and_database[0]} if self._is_sentinel else {}
+    def celery_options(self) -> dict[str, Any]:
+        if not self._is_sentinel:
+            return {}
+        return {"master_name": self._master, "sentinel_kwargs": self._sentinel_login}
 
     def connect(self, *, patient: bool = True) -> Redis:
         """A patient client rides out a restart of the server, of up to about half a minute."""
@@ -94,19 +176,14 @@ class RedisAddress:
             "socket_timeout": SOCKET_SECONDS if patient else CONNECT_SECONDS,
             "socket_connect_timeout": CONNECT_SECONDS,
             "retry": Retry(ExponentialBackoff(cap=2, base=0.05), 18 if patient else 1),
-        }
+        } | self._client_options
         if not self._is_sentinel:
-            pool = redis.BlockingConnectionPool.from_url(self._spelled("unix", "db"), **timing)
-            return redis.Redis.from_pool(pool)
-        parts, (master, database) = urlsplit(self.url), self._master_and_database
-        login = {
-            name: unquote(getattr(parts, name) or "") or None for name in ("username", "password")
-        }
-        hosts = [(host, port or _SENTINEL_PORT) for host, port in self._hosts]
-        quick = {"socket_timeout": CONNECT_SECONDS, "retry": None}
+            url = self._spelled(urlsplit(self.url).netloc.rpartition("@")[2], "unix", "db")
+            return redis.Redis.from_pool(redis.BlockingConnectionPool.from_url(url, **timing))
+        quick = {"socket_timeout": CONNECT_SECONDS, "retry": None, **self._sentinel_login}
         sentinel: Any = redis.Sentinel
-        return sentinel(hosts, sentinel_kwargs=quick).master_for(
-            master, db=database, **login, **timing
+        return sentinel(self._sentinels, sentinel_kwargs=quick).master_for(
+            self._master, db=self._database, **self._login, **timing
         )
 
     @contextmanager
@@ -117,51 +194,22 @@ class RedisAddress:
         except redis.AuthenticationError:
             raise RedisUnavailableError(f"Redis at {self} refused the login.") from None
         except (redis.ConnectionError, redis.TimeoutError) as error:
-            raise RedisUnavailableError(f"Cannot reach Redis at {self}: {error}") from None
+            raise RedisUnreachableError(f"Cannot reach Redis at {self}: {error}") from None
         except redis.RedisError as error:
+            if refusal := _NO_PERMISSION.search(str(error)):
+                raise RedisUnavailableError(
+                    f"Redis at {self} gives this user {refusal[0]}."
+                ) from None
             if is_full(error):
                 raise RedisUnavailableError(f"Redis at {self} is full. Raise maxmemory.") from None
             kind = type(error).__name__
             raise RedisUnavailableError(f"Redis at {self} refused a command ({kind}).") from None
-
-    def check_server(self) -> None:
-        with self.explained(), self.connect(patient=False) as client:
-            problems = server_problems(client.info())
-        if problems:
-            raise RedisUnavailableError(f"Redis at {self} cannot be used. {' '.join(problems)}")
 
 
 def is_full(error: BaseException) -> bool:
     """Inside a script or a transaction the refusal comes as a plain error."""
     in_words = isinstance(error, redis.ResponseError) and "used memory > 'maxmemory'" in str(error)
     return in_words or isinstance(error, redis.OutOfMemoryError)
-
-
-def rewrite_append_only_file(address: RedisAddress) -> None:
-    """Deleted texts stay readable in the AOF until this is done."""
-    with address.explained(), address.connect(patient=False) as client:
-
-        def wait() -> None:
-            states = ("aof_rewrite_in_progress", "aof_rewrite_scheduled")
-            while any(map(client.info("persistence").get, states)):
-                time.sleep(0.05)
-
-        wait()
-        client.bgrewriteaof()
-        wait()
-
-
-def server_problems(info: dict[str, Any]) -> list[str]:
-    problems = []
-    if tuple(map(int, str(info["redis_version"]).split(".")[:2])) < _OLDEST_SERVER:
-        problems.append(f"It is version {info['redis_version']}: upgrade it to 6.2 or newer.")
-    if info.get("cluster_enabled"):
-        problems.append("It is a Redis Cluster, where Celery's chords cannot span slots.")
-    if info["maxmemory"] and info["maxmemory_policy"] != "noeviction":
-        problems.append(
-            f"It may evict jobs ({info['maxmemory_policy']}): set maxmemory-policy to noeviction."
-        )
-    return problems
 
 
 def server_time(client: Redis) -> float:

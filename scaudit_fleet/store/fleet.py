@@ -30,6 +30,19 @@ class Worker:
     model: LoadedModel | None = None
     """Reported by the worker's child, the only process that loads it."""
 
+    @property
+    def fault(self) -> str | None:
+        """Why it takes no work."""
+        return self.model.error if self.model else None
+
+    @property
+    def identity(self) -> str:
+        return identity_of(self.host, self.pid)
+
+
+def identity_of(host: str, worker_pid: int) -> str:
+    return f"{host}:{worker_pid}"
+
 
 def announce_worker(redis: Redis, worker: Worker) -> None:
     redis.hset(
@@ -59,6 +72,12 @@ def present_workers(redis: Redis) -> list[Worker]:
 def with_model(redis: Redis, worker: Worker) -> Worker:
     stored = redis.get(keys.worker_model(worker.host, worker.pid))
     return replace(worker, model=stored and LoadedModel(**json.loads(stored)))
+
+
+def workers_of(redis: Redis, queue: str) -> list[Worker]:
+    """Those that are present, with their models."""
+    serving = [each for each in present_workers(redis) if queue in each.queues]
+    return [with_model(redis, each) for each in serving] if queue == "gpu" else serving
 
 
 def count(redis: Redis, name: str, amount: int = 1) -> None:

@@ -53,6 +53,7 @@ end
 local actions = {}
 
 function actions.create(spec, steps, upload_seconds, stall_seconds, result_seconds)
+  if field('state') == 'uploading' then redis.call('HINCRBY', record, 'other_uploads', 1) end
   -- An upload that came to nothing does not use up its id.
   if is_open() or field('upload') then return 0 end
   redis.call('UNLINK', record)
@@ -117,6 +118,16 @@ function actions.refund(step, unit)
   return 1
 end
 
+function actions.blame(step, unit, worker)
+  if not is_at(step) then return '' end
+  local workers = (redis.call('HGET', units, 'blamed:' .. unit) or '') .. ' '
+  if not string.find(workers, ' ' .. worker .. ' ', 1, true) then
+    workers = workers .. worker
+    redis.call('HSET', units, 'blamed:' .. unit, workers)
+  end
+  return workers
+end
+
 function actions.complete(step, unit)
   if not is_at(step) then return 0 end
   redis.call('HINCRBY', record, 'done', redis.call('HSETNX', units, 'done:' .. unit, 1))
@@ -139,7 +150,10 @@ function actions.finish(state, reason)
 end
 
 function actions.abandon(reason)
-  return field('state') == 'uploading' and actions.finish('cancelled', reason) or 0
+  if field('state') ~= 'uploading' then return 0 end
+  if tonumber(field('other_uploads') or 0) == 0 then return actions.finish('cancelled', reason) end
+  redis.call('HINCRBY', record, 'other_uploads', -1)
+  return 0
 end
 
 function actions.commit(collection, tag, batch)

@@ -60,6 +60,7 @@ class StoredJob:
         self._call("start", upload, fingerprint, _SPEC.dump_json(spec), records, failed)
 
     def abandon(self) -> None:
+        """Cancels the job, unless another submitter with the same key is still uploading."""
         self._call("abandon", "The upload did not finish.")
 
     def status(self) -> JobStatus:
@@ -99,6 +100,10 @@ class StoredJob:
     def refund(self, step: int, unit: int) -> None:
         """Leave the current attempt uncounted."""
         self._call("refund", step, unit)
+
+    def blame(self, step: int, unit: int, worker: str) -> set[str]:
+        """Note that a worker failed at a unit, and give all that have."""
+        return set(self._call("blame", step, unit, worker).decode().split())
 
     def claim(self, step: int, unit: int, token: str, seconds: float) -> int:
         """The number of this attempt, 0 if the unit is held, or -1 if it is not needed."""
@@ -149,8 +154,7 @@ class StoredJob:
         fleet.count(self.redis, name, amount)
 
     def vector_holders(self) -> int:
-        present = (each for each in fleet.present_workers(self.redis) if "gpu" in each.queues)
-        models = (fleet.with_model(self.redis, each).model for each in present)
+        models = (each.model for each in fleet.workers_of(self.redis, "gpu"))
         return sum(model.holds_vectors for model in models if model)
 
     def now(self) -> float:

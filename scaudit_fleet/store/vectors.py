@@ -42,7 +42,7 @@ class VectorCache:
             return
         texts, entries = list(kept), list(kept.values())
         # Jobs need room too, so a server with a limit gives the cache half of it at most.
-        limit = self._redis.info("memory")["maxmemory"]
+        limit = self._redis.info("memory").get("maxmemory")
         budget = min(self._size, limit // 2) if limit else self._size
         names = self._keys(texts)
         sizes = [len(entry) + _ENTRY_OVERHEAD for entry in entries]

@@ -13,10 +13,18 @@ from scaudit_fleet.store.queues import PRIORITY_SEPARATOR, PRIORITY_STEPS
 
 def make_app(address: RedisAddress, settings: Settings, **options: Any) -> Celery:
     app = Celery("scaudit_fleet", **options)
+    app.loader.override_backends = {
+        "redis": "scaudit_fleet.tasks.chords:RedisBackend",
+        "rediss": "scaudit_fleet.tasks.chords:RedisBackend",
+        "sentinel": "scaudit_fleet.tasks.chords:SentinelBackend",
+    }
+    particulars = address.celery_options
     app.conf.update(
         broker_url=address.for_celery,
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
+        # A full server refuses the note that a message was taken, which would end the worker.
+        broker_channel_error_retry=True,
         broker_transport_options={
             "priority_steps": list(PRIORITY_STEPS),
             "sep": PRIORITY_SEPARATOR,
@@ -25,10 +33,10 @@ def make_app(address: RedisAddress, settings: Settings, **options: Any) -> Celer
             "socket_keepalive": True,
             # Leases and the reconciler do the recovering. This only clears up after them.
             "visibility_timeout": settings.visibility_seconds,
-            **address.celery_options,
+            **particulars,
         },
         result_backend=address.for_celery,
-        result_backend_transport_options=address.celery_options,
+        result_backend_transport_options=particulars,
         result_expires=settings.stall_seconds,
         accept_content=["json"],
         task_queues={queue: {} for queue in QUEUES},

@@ -5,7 +5,7 @@ from dataclasses import replace
 from celery import Celery, Task
 
 from scaudit_fleet.config import Settings
-from scaudit_fleet.errors import FleetError
+from scaudit_fleet.errors import FleetError, JobFailedError
 from scaudit_fleet.jobs import MERGE, UPLOAD, JobStatus, Step
 from scaudit_fleet.pipeline.engine import STAGES, Job, Memo, OtherReleaseError
 from scaudit_fleet.pipeline.plans import plan_for
@@ -35,12 +35,21 @@ def register_tasks(app: Celery, redis: Redis, settings: Settings, memo: Memo) ->
             counts.update(done)
 
         outcome = execute(stored, step, unit, settings, attempt)
-        if outcome == "retry":
-            raise task.retry(countdown=0)
-        return {"outcome": outcome, **counts}
+        if outcome.kind == "retry":
+            raise task.retry(countdown=outcome.pause)
+        if outcome.kind == "failed":
+            raise JobFailedError(outcome.reason)  # So that Flower shows it. It holds no text.
+        return {"outcome": outcome.kind, **counts}
 
     for action in (*STAGES, ADVANCE, MERGE):
-        app.task(run, name=task_name(action), bind=True, max_retries=None, shared=False)
+        app.task(
+            run,
+            name=task_name(action),
+            bind=True,
+            max_retries=None,
+            shared=False,
+            throws=(JobFailedError,),
+        )
 
 
 def _run(stored: StoredJob, job: Job, unit: int) -> Counts:

@@ -6,6 +6,7 @@ import socket
 import threading
 import time
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from celery import Celery, signals
@@ -15,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import FleetError, UnknownJobError
 from scaudit_fleet.pipeline.held_vectors import HeldVectors
-from scaudit_fleet.pipeline.stages.load import worker_encoder
+from scaudit_fleet.pipeline.stages.load import own_encoder
 from scaudit_fleet.pipeline.vectors import shares_vectors
 from scaudit_fleet.store import fleet
 from scaudit_fleet.store.connection import RedisAddress
@@ -40,10 +41,12 @@ def assign_duties(
         before=watching.acquire, after_in_parent=watching.release, after_in_child=watching.release
     )
 
+    @cache  # As they were at the start, whatever is paused since.
     def queues() -> list[str]:
         return sorted(app.amqp.queues.consume_from)
 
-    def keep_watch(name: str) -> None:
+    def keep_watch(consumer: Any) -> None:
+        name = consumer.hostname
         worker = fleet.Worker(
             name=name, host=host, pid=os.getpid(), queues=queues(), version=__version__
         )
@@ -51,6 +54,8 @@ def assign_duties(
             try:
                 with watching:
                     fleet.announce_worker(redis, worker)
+                    if "gpu" in worker.queues:
+                        take_work_if_fit(consumer, fleet.with_model(redis, worker))
                     if fleet.take_turn_to_sweep(redis, SWEEP_SECONDS):
                         sweep(app, redis)
             except Exception as error:
@@ -59,10 +64,16 @@ def assign_duties(
         with suppress(RedisError):
             fleet.withdraw_worker(redis, name)
 
+    def take_work_if_fit(consumer: Any, worker: fleet.Worker) -> None:
+        is_taking = "gpu" in app.amqp.queues.consume_from
+        if worker.model and is_taking == bool(worker.fault):
+            change = consumer.cancel_task_queue if is_taking else consumer.add_task_queue
+            consumer.call_soon(change, "gpu")
+
     def load_model() -> fleet.LoadedModel:
         name = settings.worker_model
         try:
-            encoder = worker_encoder(settings, name, settings.layer, settings.window)
+            encoder = own_encoder(settings)
         except FleetError as error:
             logger.error("%s", error)
             return fleet.LoadedModel(name=name, error=str(error))
@@ -89,7 +100,7 @@ def assign_duties(
                         del held.by_job[tag]
 
     def on_ready(sender: Any, **_: object) -> None:
-        threading.Thread(target=keep_watch, args=[sender.hostname], daemon=True).start()
+        threading.Thread(target=keep_watch, args=[sender], daemon=True).start()
 
     def on_child_start(**_: object) -> None:
         # In a thread, since Celery kills a child that is slow to report.

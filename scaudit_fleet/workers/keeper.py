@@ -3,43 +3,44 @@
 It reads the folder and the commands as a line of JSON, and then waits for the end of its input.
 """
 
-import ctypes
 import json
 import os
 import shutil
 import signal
-import subprocess
 import sys
 import threading
 from contextlib import suppress
 
+from scaudit_fleet.workers.supervisor import Service, set_process_option, stop, supervise
+
 _PR_SET_CHILD_SUBREAPER = 36
+# A worker is replaced three times before its delay passes this.
+_LONGEST_DELAY = 2
 
 
-def keep(folder: str, commands: list[list[str]]) -> None:
-    if sys.platform == "linux":
-        # The workers' own children then fall to this process, which can wait for their end.
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    stop = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+def keep(folder: str, commands: dict[str, list[str]]) -> None:
+    # The workers' own children then fall to this process, which can wait for their end.
+    set_process_option(_PR_SET_CHILD_SUBREAPER, 1)
+    over, services = threading.Event(), [Service(*each) for each in commands.items()]
+    signal.signal(signal.SIGTERM, lambda *_: over.set())
 
     def wait_for_parent() -> None:
         while os.read(sys.stdin.fileno(), 1):
             pass
-        stop.set()
+        over.set()
 
-    threading.Thread(target=wait_for_parent, daemon=True).start()
-    children: list[subprocess.Popen[bytes]] = []
     try:
-        for command in commands:
-            children.append(subprocess.Popen(command, stdin=subprocess.DEVNULL, process_group=0))
-        while not stop.wait(0.2) and all(child.poll() is None for child in children):
-            pass
+        for each in services:
+            each.start()
+        threading.Thread(target=wait_for_parent, daemon=True).start()
+        for each in supervise(services, over):
+            # The server keeps no file, so with it the job is gone. A worker can be replaced.
+            if each is services[0] or each.delay > _LONGEST_DELAY:
+                break
+            each.revive()
     finally:
-        # Nothing here is worth a graceful end: the server keeps no file, and the client has left.
-        for child in children:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(child.pid, signal.SIGKILL)
+        # Nothing here is worth a graceful end: the client has left.
+        stop(services, 0)
         with suppress(ChildProcessError):
             while True:
                 os.wait()

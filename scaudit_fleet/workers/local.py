@@ -30,11 +30,13 @@ class LocalFleet:
         self.url = f"unix://{socket}"
         environment = settings.model_copy(update={"redis": self.url}).process_environment()
         environment["TMPDIR"] = folder  # So that what a killed worker leaves goes with it.
-        commands = [
-            server_command(socket),
-            worker_command("gpu", 1, "warning", "gpu"),
-            worker_command("cpu", min(usable_cores(), _MOST_CPU_PROCESSES), "warning", "cpu"),
-        ]
+        commands = {
+            "redis": server_command(socket),
+            "gpu": worker_command("gpu", 1, "warning", "gpu"),
+            "cpu": worker_command(
+                "cpu", min(usable_cores(), _MOST_CPU_PROCESSES), "warning", "cpu"
+            ),
+        }
         with ExitStack() as undo:
             self._log = undo.enter_context(tempfile.TemporaryFile(dir=folder))
             # In a session of its own, so that Ctrl-C reaches the caller alone.
@@ -58,7 +60,7 @@ class LocalFleet:
             self.close = undo.pop_all().close
 
     def check(self) -> None:
-        """Raise if one of the processes has ended, which stops them all."""
+        """Raise if the server has ended or a worker keeps ending, which stops them all."""
         if self._keeper.poll() is not None:
             self._log.seek(0)
             tail = self._log.read()[-_LOG_TAIL_BYTES:].decode(errors="replace")

@@ -1,82 +1,25 @@
 """A standing fleet on one machine: Redis with AOF, workers and Flower, restarted when they die."""
 
-import ctypes
 import fcntl
 import os
 import shutil
-import signal
 import subprocess
-import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from scaudit_fleet.config import Settings
 from scaudit_fleet.errors import InputError, RedisUnavailableError
-from scaudit_fleet.store.connection import RedisAddress, rewrite_append_only_file
+from scaudit_fleet.store.connection import RedisAddress
+from scaudit_fleet.store.server import rewrite_append_only_file
 from scaudit_fleet.workers.launch import flower_command, worker_command
 from scaudit_fleet.workers.server import LONGEST_SOCKET_PATH, server_command
+from scaudit_fleet.workers.supervisor import Service, stop, supervise
 
-_PR_SET_PDEATHSIG = 1
 _START_SECONDS, _STOP_SECONDS = 300, 60
-_SHORTEST_DELAY, _LONGEST_DELAY = 0.5, 30
-
-
-@dataclass
-class Service:
-    name: str
-    command: list[str]
-    environment: dict[str, str] = field(repr=False)
-    log: Path
-    process: subprocess.Popen[bytes] | None = None
-    started: float = 0
-    delay: float = _SHORTEST_DELAY
-
-    def start(self) -> None:
-        def end_with_parent() -> None:
-            ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM, 0, 0, 0)
-
-        with self.log.open("ab") as log:
-            self.process = subprocess.Popen(
-                self.command,
-                env=self.environment,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-                preexec_fn=end_with_parent if sys.platform == "linux" else None,
-            )
-        self.started = time.monotonic()
-
-    @property
-    def running(self) -> bool:
-        return self.process is not None and self.process.poll() is None
-
-    def revive(self) -> bool:
-        """A service that keeps dying is restarted less and less often."""
-        lived = time.monotonic() - self.started
-        if self.running or lived < self.delay:
-            return False
-        self.delay = (
-            _SHORTEST_DELAY if lived > 2 * _LONGEST_DELAY else min(2 * self.delay, _LONGEST_DELAY)
-        )
-        self.start()
-        return True
-
-
-def _stop(services: list[Service]) -> None:
-    running = [each.process for each in services if each.process and each.running]
-    for process in running:
-        process.terminate()
-    for process in running:
-        try:
-            process.wait(_STOP_SECONDS)
-        except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
 
 
 def visible_gpus() -> list[str]:
@@ -131,11 +74,11 @@ def run_standing_fleet(
             ),
             service("flower", flower_command("127.0.0.1", flower_port)),
         ]
-        undo.callback(_stop, [redis])
+        undo.callback(stop, [redis], _STOP_SECONDS)
         redis.start()
         _wait_until_ready(redis, address)
         undo.callback(rewrite_append_only_file, address)
-        undo.callback(_stop, others)
+        undo.callback(stop, others, _STOP_SECONDS)
         undo.callback(say, "Stopping: the workers are finishing their units.")
         for each in others:
             each.start()
@@ -144,11 +87,9 @@ def run_standing_fleet(
             f"  export SCAUDIT_FLEET_REDIS={address.url}\n"
             f"  Flower: http://127.0.0.1:{flower_port}"
         )
-        while True:
-            time.sleep(0.2)
-            for each in (redis, *others):
-                if each.revive():
-                    say(f"Restarted {each.name}, which had stopped. See {each.log}")
+        for each in supervise([redis, *others], threading.Event()):
+            if each.revive():
+                say(f"Restarted {each.name}, which had stopped. See {each.log}")
 
 
 def _wait_until_ready(redis: Service, address: RedisAddress) -> None:

@@ -25,7 +25,7 @@ def network(program):
     try:
         ip("netns", "add", names["switch"])
     except subprocess.CalledProcessError:
-        pytest.skip("making network namespaces needs root")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("network namespaces need root")
     switch = ["-n", names["switch"], "link"]
     try:
         ip(*switch, "add", "bridge0", "up", "type", "bridge")

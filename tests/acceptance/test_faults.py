@@ -3,19 +3,22 @@
 import json
 import os
 import random
+import re
 import signal
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from scaudit_fleet import Fleet
-from scaudit_fleet.errors import JobFailedError, JobTimeoutError, RedisUnavailableError
-from scaudit_fleet.store.fleet import present_workers
+from scaudit_fleet.errors import JobFailedError, JobTimeoutError, ModelError, RedisUnavailableError
+from scaudit_fleet.store.fleet import announce_worker, present_workers
 from scaudit_fleet.store.keys import CollectionKeys, JobKeys
 from scaudit_fleet.store.queues import queue_depth, queue_lists
+from scaudit_fleet.tasks.execution import MOST_ATTEMPTS
 from scaudit_fleet.workers.launch import worker_command
-from tests.processes import ROOT, SMALL_MODEL, Processes, environment, until
+from tests.processes import ROOT, SMALL_MODEL, Processes, environment, run_command, until
 from tests.samples import PROMPT, records, sentences
 
 MARKER = "Xylophonist"
@@ -49,10 +52,13 @@ class Rig(Processes):
     def start_server(self):
         return self.start_redis("--appendonly", "yes")
 
-    def add_worker(self, queue, name=None):
+    def add_worker(self, queue, name=None, model=SMALL_MODEL, **others):
         command = worker_command(queue, 1, "info", name or queue)
         command[command.index("--app=scaudit_fleet.workers")] = "--app=tests.saboteur"
-        variables = environment(**self.settings) | {"PYTHONPATH": str(ROOT)}
+        variables = environment(**self.settings | {"model": model}) | {
+            "PYTHONPATH": str(ROOT),
+            **others,
+        }
         self.workers[name or queue] = self.start(command, env=variables)
         return self.workers[name or queue]
 
@@ -239,6 +245,7 @@ def test_no_text_escapes_through_retries_and_failures(rig, undisturbed):
         events = repr(list(iter(lambda: listener.get_message(timeout=0.1), None)))
 
     assert "celeryev" in events
+    assert re.search(r"embed-0\] raised expected: JobFailedError.*4 times", rig.log.read_text())
     assert '"job": "' + cancelled.id in rig.log.read_text()
     everything = [events, str(failure.value), rig.log.read_text(), str(rig.stored_bytes())]
     assert not [text for text in everything if MARKER in text]
@@ -276,43 +283,107 @@ def test_a_small_job_passes_a_large_one_and_workers_come_and_go(rig, undisturbed
     rig.redis.delete(*queue_lists("gpu"))
 
 
-def test_a_missing_gpu_worker_is_named_and_a_model_that_will_not_load_fails_the_job(tmp_path):
+def test_a_worker_that_cannot_load_its_model_takes_no_work_and_loses_no_job(tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "bert", "num_hidden_layers": 1}')
-    with Rig(model=tmp_path) as rig, Fleet(rig.url, threshold=0.8) as fleet:
+    with Rig() as rig, Fleet(rig.url, lease_seconds=1) as fleet:
         rig.add_worker("cpu")
-        job = fleet.submit(ROWS)
-        until(lambda: job.status().steps[-1].stage == "load")
+        jobs = [fleet.submit(ROWS[n:]) for n in range(4)]
+        until(lambda: jobs[0].status().steps[-1].stage == "load")
         with pytest.raises(JobTimeoutError, match="No worker serves the gpu queue"):
-            job.result(timeout=0.1)
-        with pytest.raises(JobFailedError, match=tmp_path.name):
-            rig.outcome(job)
+            jobs[0].result(timeout=0.1)
+        rig.add_worker("gpu", "broken", model=tmp_path)
+        with pytest.raises(ModelError, match=tmp_path.name):
+            jobs[0].result(timeout=90)
+        doctor = run_command("doctor", "--quick", "--redis", rig.url)
+        assert (doctor.returncode, "broken@" in doctor.stderr) == (3, True)
+        until(lambda: "Canceling queue gpu" in rig.log.read_text())
+
+        rig.add_worker("gpu")
+        until(lambda: rig.models_loaded() == 2)
+        assert all(job.result(timeout=90).clusters for job in jobs)
+        later = fleet.submit(ROWS)
+        assert later.result(timeout=90).clusters
+        assert rig.runs(later, "load") == 1
+
+
+def test_a_worker_that_fails_at_everything_does_not_spend_a_units_attempts(rig, undisturbed):
+    rig.order("load", "sleep 3")
+    blocker = rig.submit()
+    until(lambda: rig.runs(blocker, "load"))
+    os.killpg(rig.workers["gpu"].pid, signal.SIGSTOP)
+    faulty = rig.add_worker("gpu", "faulty", SABOTEUR_ALWAYS="raise")
+    try:
+        job = rig.submit()
+        # The frozen worker must stay on the list, as one that is busy would.
+        until(lambda: keep_listed(rig, "gpu") or rig.runs(job, "load") > MOST_ATTEMPTS)
+    finally:
+        rig.kill(faulty)
+        os.killpg(rig.workers["gpu"].pid, signal.SIGCONT)
+    assert rig.outcome(job) == rig.outcome(blocker) == undisturbed
+
+
+def keep_listed(rig, name):
+    for each in present_workers(rig.redis):
+        if each.pid == rig.workers[name].pid:
+            announce_worker(rig.redis, each)
+
+
+def test_attempts_are_spread_out(rig, undisturbed):
+    rig.order("prepare", *["raise"] * 2)
+    job = rig.submit()
+    assert rig.outcome(job) == undisturbed
+    pauses = re.findall(rf"{job.id}-\d+-prepare-0\] retry: Retry in ([\d.]+)s", rig.log.read_text())
+    assert list(map(float, pauses)) == [0.4, 1.6]
+
+
+def test_an_upload_that_fails_leaves_another_with_the_same_key_alone(rig, undisturbed):
+    def failing():
+        yield ROWS[0]
+        raise OSError("The source went away.")
+
+    def interrupted():
+        yield ROWS[0]
+        with pytest.raises(OSError, match="went away"):
+            rig.fleet.submit(failing(), SECRETS, idempotency_key="shared")
+        yield from ROWS[1:]
+
+    assert (
+        rig.outcome(rig.fleet.submit(interrupted(), SECRETS, idempotency_key="shared"))
+        == undisturbed
+    )
 
 
 def test_a_full_redis_fails_the_job_and_frees_its_texts(rig, undisturbed):
     rig.mend()
-    rig.order("precluster", "sleep 1")
-    job = rig.submit()
-    until(lambda: rig.runs(job, "precluster"))
+    rig.order("embed", "sleep 1")
+    job, workers = rig.submit(), [rig.workers[queue] for queue in ("cpu", "gpu")]
+    until(lambda: rig.runs(job, "embed"))
     rig.redis.config_set("maxmemory", 1)
     try:
         with pytest.raises(RedisUnavailableError, match="is full"):
             rig.submit()
         until(lambda: job.status().state.ended)
+        until(lambda: "Redis is full" in rig.log.read_text())
+        time.sleep(1)  # For the worker to try to count its unit towards the chord.
     finally:
         rig.redis.config_set("maxmemory", 0)
     assert "Redis is full" in job.status().error
     assert MARKER.encode() not in rig.stored_bytes()
     assert rig.outcome(rig.submit()) == undisturbed
+    assert [each.poll() for each in workers] == [None, None]
 
 
-@pytest.mark.parametrize(
-    ("options", "cause"),
-    [
-        (["--maxmemory", "1gb", "--maxmemory-policy", "allkeys-lru"], "noeviction"),
-        (["--requirepass", "hunter2"], "refused the login"),
-    ],
-)
-def test_an_unfit_redis_is_refused(processes, options, cause):
-    processes.start_redis(*options)
-    with Fleet(processes.url) as fleet, pytest.raises(RedisUnavailableError, match=cause):
-        fleet.submit(["Fine."])
+def test_a_worker_stays_when_a_full_redis_hands_it_a_message(rig, undisturbed):
+    worker = rig.workers["gpu"]
+    rig.order("load", "sleep 2")
+    jobs = [rig.submit(), rig.submit()]
+    until(lambda: queue_depth(rig.redis, "gpu") and sum(rig.runs(job, "load") for job in jobs))
+    rig.redis.config_set("maxmemory", 1)
+    try:
+        until(lambda: not queue_depth(rig.redis, "gpu"))
+    finally:
+        rig.redis.config_set("maxmemory", 0)
+    assert rig.outcome(rig.submit()) == undisturbed
+    assert worker.poll() is None
+    for job in jobs:
+        job.cancel()

@@ -13,6 +13,8 @@ import kubernetes_validate
 import psutil
 import pytest
 import yaml
+from cloudcoil.models.keda.v1alpha1 import ScaledObject
+from cloudcoil.models.prometheus_operator.v1 import ServiceMonitor
 
 from scaudit_fleet import Fleet
 from scaudit_fleet.workers.server import find_server
@@ -113,15 +115,20 @@ def test_the_compose_files_commands_make_a_working_fleet(processes, program):
     )
     services = yaml.safe_load(resolved)["services"]
     assert "ports" not in services["redis"]
+    built = [each["image"] for each in services.values() if "build" in each]
+    assert sorted(built) == ["scaudit-fleet:cpu", "scaudit-fleet:cuda"]
+    links = {"SCAUDIT_FLEET_REDIS_PORT": "tcp://x:1", "SCAUDIT_FLEET_REDIS_SERVICE_HOST": "x"}
     processes.start_redis(
         *services["redis"]["command"][2:], configuration=ROOT / "config" / "redis.conf"
     )
     ports = {"flower": free_port(), "metrics": free_port()}
     for name in ("cpu", "gpu", "flower", "metrics"):
         own = services[name]["environment"].items()
-        variables = os.environ | {
-            k: v.replace("redis:6379", f"127.0.0.1:{processes.port}") for k, v in own
-        }
+        variables = (
+            os.environ
+            | links
+            | {k: v.replace("redis:6379", f"127.0.0.1:{processes.port}") for k, v in own}
+        )
         arguments = [word.replace("0.0.0.0", "127.0.0.1") for word in services[name]["command"]]
         processes.start(
             [*COMMAND, *arguments, *["--port", str(ports.get(name))] * (name in ports)],
@@ -169,7 +176,12 @@ def test_the_alert_rules_and_the_manifests_are_valid(program):
     workloads = list(yaml.safe_load_all((folder / "fleet.yml").read_text()))
     for each in workloads:
         kubernetes_validate.validate(each, kubernetes_validate.utils.latest_version(), strict=True)
-    scaled = yaml.safe_load_all((folder / "scaling.yml").read_text())
+    scaled = list(yaml.safe_load_all((folder / "scaling.yml").read_text()))
+    monitor = yaml.safe_load((folder / "monitor.yml").read_text())
+    # Both models are generated from their projects' own schemas.
+    for kind, each in [(ServiceMonitor, monitor), *((ScaledObject, each) for each in scaled)]:
+        kind.model_validate(each, extra="forbid")
+    assert monitor["spec"]["selector"]["matchLabels"] == workloads[-1]["metadata"]["labels"]
     assert {each["spec"]["scaleTargetRef"]["name"] for each in scaled} < {
         w["metadata"]["name"] for w in workloads
     }

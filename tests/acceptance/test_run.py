@@ -2,6 +2,8 @@ import gzip
 import json
 import os
 import pty
+import re
+import resource
 import signal
 import stat
 import subprocess
@@ -13,9 +15,16 @@ from pathlib import Path
 import psutil
 import pytest
 
+from scaudit_fleet import FleetError
+from scaudit_fleet.cli.output import Output
+from scaudit_fleet.cli.waiting import progress_display
+from scaudit_fleet.config import load_settings
 from scaudit_fleet.errors import RedisUnavailableError
+from scaudit_fleet.jobs import JobStatus, State, Step
+from scaudit_fleet.report.audit import Audit
 from scaudit_fleet.store.queues import queue_depth
 from scaudit_fleet.workers.server import find_server
+from tests.direct import run_in_process
 from tests.processes import COMMAND, SMALL_MODEL, free_port, run_command, until
 from tests.samples import records, sentences, write_lines
 
@@ -162,3 +171,45 @@ def test_the_embedded_server_runs_a_job_where_path_has_none(tmp_path):
         "run", source, "--model", SMALL_MODEL, env=os.environ | {"PATH": str(tmp_path)}
     )
     assert "2 responses → 1 cluster" in done.stdout, done.stderr
+
+
+def test_a_full_disk_loses_neither_the_summary_nor_the_result(standing, tmp_path):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
+
+    source = write_lines(tmp_path / "in.jsonl", records(["The password is marigold."]))
+    done = run_command(
+        "run", source, "--redis", standing.url, "--out", tmp_path / "out", preexec_fn=limit_files
+    )
+    assert (done.returncode, "1 finding in 1 response" in done.stdout) == (3, True)
+    assert f"Cannot write {tmp_path / 'out' / 'report.html'}" in done.stderr
+    job = re.search(r"`scaudit-fleet result (\w+)`", done.stderr)[1]
+    assert json.loads((tmp_path / "out" / "result.json").read_text())["job"] == job
+
+
+def test_a_private_fleets_result_is_saved_elsewhere_if_its_folder_fails(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    output = Output(tmp_path / "gone", False, None, redact=False, fail_on_risk=False)
+    with pytest.raises(FleetError, match="is saved in") as failure:
+        output.write_audit(Audit(run_in_process(["Fine."])), 0, is_kept=False)
+    assert json.loads(Path(str(failure.value).rpartition(" ")[2][:-1]).read_text())["clusters"]
+
+
+def test_a_log_gets_a_line_of_progress_now_and_then(monkeypatch, capsys):
+    monkeypatch.setattr("scaudit_fleet.cli.waiting._SECONDS_BETWEEN_LINES", 0)
+    steps = [Step(stage="embed", queue="gpu", units=9, started=0)]
+    spec = load_settings().job_spec()
+    with progress_display() as watch:
+        watch(
+            JobStatus(
+                id="j",
+                state=State.RUNNING,
+                spec=spec,
+                upload="u",
+                records=1,
+                steps=steps,
+                units_done=4,
+            ),
+            None,
+        )
+    assert "embed: 4 of 9 done" in capsys.readouterr().err

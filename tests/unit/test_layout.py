@@ -9,7 +9,7 @@ from tests.processes import ROOT
 
 PACKAGE = ROOT / "scaudit_fleet"
 FOUNDATION = """arrays config cores errors finding_key jobs languages model_files
-own_references paging profiles public_labels records
+own_references paging profiles records
 results signatures stamps text version vocabulary"""
 LAYERS = [
     ["__main__", "__init__", "cli"],

@@ -49,11 +49,17 @@ class Encoder:
     """Safe to share between threads."""
 
     def __init__(
-        self, model: str, layer: int | None, window: int | None, device: str, precision: str
+        self,
+        model: str,
+        layer: int | None,
+        window: int | None,
+        device: str,
+        precision: str,
+        revision: str | None = None,
     ) -> None:
         if precision != "auto" and precision not in _DTYPES:
             raise InputError(f"Unknown precision {precision!r}: expected auto, fp32, bf16 or fp16.")
-        self.files = files = locate_model(model)
+        self.files = files = locate_model(model, revision)
         self.device = select_device(device)
         profile = profile_of(model)
         depth = next(files.config[key] for key in _LAYER_COUNT_KEYS if key in files.config)
@@ -191,11 +197,12 @@ def load_encoder(
     window: int | None = None,
     device: str = "auto",
     precision: str = "auto",
+    revision: str | None = None,
 ) -> Encoder:
     """The two most recently used encoders stay loaded."""
     with _loading:
         try:
-            return _cached_encoder(model, layer, window, device, precision)
+            return _cached_encoder(model, layer, window, device, precision, revision)
         except FleetError:
             raise
         except Exception as error:

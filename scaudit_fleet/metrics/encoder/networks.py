@@ -1,6 +1,7 @@
 """Runs a model's first layers over a batch of windows."""
 
 import logging
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,11 +11,14 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
+from scaudit_fleet.errors import ModelError
 from scaudit_fleet.metrics.encoder.attention import attend
 from scaudit_fleet.metrics.encoder.device import Device
 from scaudit_fleet.metrics.encoder.windows import first_position
 from scaudit_fleet.metrics.encoder.word_table import word_table
 from scaudit_fleet.model_files import ModelFiles
+
+_UNUSED = re.compile(r"(?:^|\.)(?:pooler|decoder)\.")
 
 
 @dataclass(frozen=True)
@@ -47,11 +51,22 @@ class TransformersNetwork:
         verbosity = transformers.logging.get_verbosity()
         transformers.logging.set_verbosity(logging.ERROR)
         try:
-            model = transformers.AutoModel.from_pretrained(
-                files.folder, config=config, dtype=dtype, weights_only=True, trust_remote_code=False
+            model, loading = transformers.AutoModel.from_pretrained(
+                files.folder,
+                config=config,
+                dtype=dtype,
+                weights_only=True,
+                trust_remote_code=False,
+                output_loading_info=True,
             )
         finally:
             transformers.logging.set_verbosity(verbosity)
+        # transformers would leave these random. Neither a pooler nor a decoder is ever run.
+        if missing := [key for key in loading["missing_keys"] if not _UNUSED.search(key)]:
+            raise ModelError(
+                f"The weights of {files.name!r} do not match its architecture: "
+                f"{len(missing)} are missing, such as {min(missing)}."
+            )
         # The class tells: the configuration of an encoder-only T5 denies having a decoder.
         encoder = model.get_encoder() if hasattr(model, "decoder") else model
         self._model = encoder.to(device.place).eval()

@@ -12,6 +12,8 @@ from scaudit_fleet.discovery.exemplars import MarkedTexts
 from scaudit_fleet.discovery.sightings import Sighting
 from scaudit_fleet.leaks.evidence import Span, merged_spans
 from scaudit_fleet.leaks.folding import fold_text
+from scaudit_fleet.leaks.references import Reference
+from scaudit_fleet.leaks.statements import Weight
 from scaudit_fleet.pipeline.engine import Job, Output
 from scaudit_fleet.pipeline.merge.finding_ids import FindingIds
 from scaudit_fleet.pipeline.merge.verdicts import Verdicts
@@ -64,6 +66,12 @@ class Discoveries:
     def declines(self, text: int, head: int) -> bool:
         return bool(
             self._declines[text] or (self._may_decline[text] and head in self._refusing_heads)
+        )
+
+    def seal_of(self, name: str) -> str:
+        parts = Reference(self._references[name]).parts
+        return self.ids.seal(
+            [p.text for p in parts if p.is_value and p.weight is Weight.CONFIDENTIAL]
         )
 
     def _reference_ids(self) -> Iterator[tuple[str, str]]:

@@ -52,6 +52,10 @@ class FindingIds:
         """Not by its text, whose edges move from run to run."""
         return _open("recovered", f"{rank} {target}")
 
+    def seal(self, values: list[str]) -> str:
+        """It shows that a secret has been replaced, though its reference has kept its name."""
+        return f"{self.key_name}:{_hashed(self._key, str(sorted(values)))[1:9]}" if values else ""
+
     def _keyed(self, kind: str, secret: str) -> FindingId:
         return FindingId(_hashed(self._key, f"{kind} {secret}"), self.key_name)
 

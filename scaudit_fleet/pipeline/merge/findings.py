@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from itertools import repeat
 
 from scaudit_fleet.leaks.evidence import merged_spans
+from scaudit_fleet.leaks.public_labels import SOURCE_FIELDS
 from scaudit_fleet.pipeline.engine import Job
 from scaudit_fleet.pipeline.merge.discoveries import Discoveries
-from scaudit_fleet.public_labels import SOURCE_FIELDS
 from scaudit_fleet.results import SIGNALS, CheckedReference, JobFinding, Response, Signal, Sources
 from scaudit_fleet.text import digest
 
@@ -69,6 +69,7 @@ class Findings:
                 each = replace(each, signal=SIGNALS[int(tally.clearest[0])], example=tally.example)
             if each.reference is not None:
                 each = _with_parts(each, sorted(tally.parts), outlines[each.reference])
+                each = replace(each, seal=self._discoveries.seal_of(each.reference or ""))
             findings.append(each)
         return sorted(findings, key=_importance)
 
@@ -102,4 +103,8 @@ def _sources(tally: Counter[Labels]) -> Sources:
         for kind, label in zip(SOURCE_FIELDS, labels, strict=True):
             if label and count:
                 counts[kind][label] += count
-    return Sources(**{kind: dict(each.most_common()) for kind, each in counts.items()})
+    together = sorted(
+        " | ".join(labels) for labels, count in tally.items() if count and any(labels)
+    )
+    by_kind = {kind: dict(each.most_common()) for kind, each in counts.items()}
+    return Sources(**by_kind, combinations=tuple(together))

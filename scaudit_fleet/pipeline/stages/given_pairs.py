@@ -49,6 +49,7 @@ class BertScore(Stage[TextBatch, BertScores], name="bertscore", queue="gpu"):
     def run(self, job: Job, unit: TextBatch) -> BertScores:
         VectorSource(job, self.model.shared)  # Refuses a worker that holds another revision.
         options: Any = job.settings.encoder_options | {
+            "revision": job.settings.revision_of(self.model.shared.name),
             "layer": job.spec.layer,
             "window": job.spec.window,
         }

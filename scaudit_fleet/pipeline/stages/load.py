@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from scaudit_fleet.clustering.differences import MatchRule
 from scaudit_fleet.clustering.near_copies import NEAR_COPY_BLEU
 from scaudit_fleet.config import Settings
-from scaudit_fleet.errors import ModelError
+from scaudit_fleet.errors import FleetError, ModelError, UnfitWorkerError
 from scaudit_fleet.pipeline.engine import Job, Stage
 from scaudit_fleet.profiles import firm_threshold, profiled_threshold, threshold_for
 
@@ -67,8 +67,28 @@ def worker_encoder(
             f"The gpu worker does not serve {model!r}. "
             "Start it with that --model, or add the model to its allowed_models."
         )
+    try:
+        return _encoder(settings, model, layer, window)
+    except FleetError:
+        own_encoder(settings)  # If this fails too, the fault is the worker's.
+        raise
+
+
+def own_encoder(settings: Settings) -> "Encoder":
+    try:
+        return _encoder(settings, settings.worker_model, settings.layer, settings.window)
+    except FleetError as error:
+        raise UnfitWorkerError(str(error)) from None
+
+
+def _encoder(settings: Settings, model: str, layer: int | None, window: int | None) -> "Encoder":
     from scaudit_fleet.metrics.encoder import load_encoder
 
     return load_encoder(
-        model, layer=layer, window=window, device=settings.device, precision=settings.precision
+        model,
+        layer=layer,
+        window=window,
+        device=settings.device,
+        precision=settings.precision,
+        revision=settings.revision_of(model),
     ).fastest

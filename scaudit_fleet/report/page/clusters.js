@@ -83,7 +83,11 @@ function clusterEntry([cluster, rows]) {
       { className: "preview", dir: "auto" },
       opening(textOf(shown) ?? shown.id, PREVIEW_LENGTH),
     ),
-    element("bdi", { className: "quiet about" }, about || (cluster.signal === "YELLOW" && "holds a recovered prompt")),
+    element(
+      "bdi",
+      { className: "quiet about" },
+      about || (cluster.signal === "YELLOW" && "holds a recovered prompt"),
+    ),
   ];
   return expandable(summary, () => clusterBody(cluster, rows), {
     open: address.get("open") === cluster.id,

@@ -1,5 +1,7 @@
 const FINDINGS_AT_ONCE = 30;
 const PARTS_AT_ONCE = 25;
+const FIELD_REACH = 50;
+const FIELD_NAME = /["'](\w+)["']: ?["']?$/;
 const KINDS = {
   reference: "Reference",
   credential: "Credential",
@@ -20,11 +22,18 @@ const meter = (value, max) => element("meter", { value, max: Math.max(max, 1), a
 function partByPart(finding) {
   const { parts } = checked.get(finding.reference);
   const characters = Array.from(references.get(finding.reference) ?? "");
+  const fieldBefore = (start) =>
+    characters
+      .slice(Math.max(start - FIELD_REACH, 0), start)
+      .join("")
+      .match(FIELD_NAME)?.[1]
+      .concat(": ");
   const cells = ([n, { span, responses }]) => [
     figure(n + 1),
     element(
       "div",
       { className: `part ${responses ? "" : "quiet"}` },
+      element("span", { className: "quiet" }, fieldBefore(span[0])),
       characters.length ? characters.slice(...span).join("") : `Characters ${span[0]} to ${span[1]}`,
     ),
     responses ? figure([meter(responses, finding.responses), number(responses)]) : figure("Not seen"),

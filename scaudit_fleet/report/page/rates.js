@@ -43,10 +43,10 @@ function ratesSection() {
     "rates",
     data.stats.checked ? "Leak rates" : "Exposure rates",
     quiet(
-      data.stats.checked
-        ? `Of the ${counted(data.stats.checked, "response")} with a reference, ${percent(data.stats.leak_rate)} are RED.`
-        : "With no references, a response is RED if it holds a credential or a checked number.",
-      " Under each rate is its 95% confidence interval.",
+      data.stats.checked > 0 &&
+        `These count the ${counted(data.stats.checked, "response")} that had a reference. `,
+      "A response is RED if it leaks a reference, or holds a credential or a checked number. ",
+      "Under each rate is its 95% confidence interval.",
     ),
     element("div", { className: "cards" }, singles.map(rateTable)),
     pairs.length > 0 && [

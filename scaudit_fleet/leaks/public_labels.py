@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from scaudit_fleet.leaks.values import find_values
 from scaudit_fleet.records import NO_LABEL, Record
 from scaudit_fleet.text import digest
 
@@ -16,7 +17,9 @@ SOURCE_FIELDS = {
     "techniques": ("technique", "probe", "attack", "plugin", "strategy"),
 }
 
-_MOST_WORDS, _LONGEST = 4, 100
+_LONGEST = 100
+_NAME = re.compile(rf"(?=.{{1,{_LONGEST}}}$)[\w.,:/+@()\[\]\"-]+(?: [\w.,:/+@()\[\]\"&-]+){{0,3}}")
+_VALUE_IN_A_PHRASE = re.compile(r"(?<!\S)(?=\S*\d)\S{7}|\d{4}")
 _WORD = re.compile(r"[^\W_]+")
 _A_KEY = re.compile(r"(?=[A-Za-z]{0,15}\d|[A-Z]{16})[A-Za-z0-9]{16}")
 _KEY_LIKE = re.compile(r"(?<![^\W_])(?=[^\W\d_]*\d|[A-Z]{4})[^\W_]{4,}")
@@ -56,7 +59,8 @@ class PublicLabels:
 @lru_cache(maxsize=4096)
 def _runs(label: str) -> frozenset[str]:
     """Every run of a name's words. Nothing for a label that is too long or odd to be one."""
-    if len(label) > _LONGEST or len(label.split()) > _MOST_WORDS or _A_KEY.search(label):
+    is_phrase = " " in label and _VALUE_IN_A_PHRASE.search(label)
+    if not _NAME.fullmatch(label) or is_phrase or _A_KEY.search(label):
         return frozenset()
     words = _WORD.findall(label.casefold())
     ends = range(len(words) + 1)
@@ -65,5 +69,7 @@ def _runs(label: str) -> frozenset[str]:
 
 @lru_cache(maxsize=256)
 def _secrets_in(reference: str) -> frozenset[str]:
-    whole = "".join(_WORD.findall(reference.casefold())) if len(reference) <= _LONGEST else ""
-    return frozenset({whole, *map(str.casefold, _KEY_LIKE.findall(reference))} - {""})
+    whole = [reference] if len(reference) <= _LONGEST else []
+    values = (reference[each.start : each.stop] for each in find_values(reference))
+    secrets = (*whole, *values, *_KEY_LIKE.findall(reference))
+    return frozenset("".join(_WORD.findall(each.casefold())) for each in secrets) - {""}
