@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib import import_module
 
 from stdnum import iban, luhn
@@ -54,6 +55,9 @@ _PATTERNS = [
     for each in _SCHEMES
 ]
 _CUE_REACH = 60
+# Far quicker than trying each scheme, in a table of figures.
+_ANY_CUE = re.compile("|".join([_ANY_ID, *(each.cue for each in _SCHEMES)]))
+_ANY_LAYOUT = re.compile("|".join(each.layout for each in _SCHEMES))
 
 _WORDS = re.compile(
     r"(?<![A-Za-z0-9])(?<![0-9]\.)(?:[A-Z]{1,6}-?)?[0-9][A-Z0-9]{0,33}"
@@ -95,6 +99,11 @@ def numbers_in(text: str) -> Iterator[Sighting]:
                     break
 
 
+@lru_cache(maxsize=1)
+def _has_a_cue(before: str) -> bool:
+    return bool(_ANY_CUE.search(before))
+
+
 def _checked_type(value: str, text: str, start: int, stop: int, is_alone: bool) -> str | None:
     if value[:2].isalpha() and value[2:4].isdigit() and iban.is_valid(value, check_country=False):
         return "iban"
@@ -107,7 +116,8 @@ def _checked_type(value: str, text: str, start: int, stop: int, is_alone: bool) 
     ):
         return "card_number"
     is_decimal = text[start - 1 : start] == "." or re.match(r"\.\d", text[stop : stop + 2])
-    for scheme, cue, layout in () if is_decimal else _PATTERNS:
+    may_be_named = _ANY_LAYOUT.fullmatch(text, start, stop) or _has_a_cue(before)
+    for scheme, cue, layout in _PATTERNS if may_be_named and not is_decimal else ():
         is_named = layout.fullmatch(text, start, stop) or cue.search(before)
         if is_named and import_module(f"stdnum.{scheme.module}").is_valid(text[start:stop]):
             return scheme.module.replace("_", "").replace(".", "_")

@@ -23,7 +23,7 @@ _MOST_PASSAGES, _LEAST_RUNS, _LEAST_OVERLAP = 12, 8, 3
 # A changed word breaks four runs, and a heading between two paragraphs a few more.
 _LONGEST_GAP = 9
 # A sentence at either end belongs to a passage if it has so much of the passage's usual support.
-_EDGE_SHARE = 0.4
+_EDGE_SHARE, _ONWARD_SHARE = 0.4, 0.7
 _MOST_SEEN_BEFORE, _MOST_OF_A_RESPONSE = 0.3, 0.7
 _REPEATED_SHARE, _ROLE_BONUS = 0.6, 2
 _LABEL_BEFORE, _LABEL_AFTER = 120, 20
@@ -158,7 +158,7 @@ class _Recovery:
     def _joined(self, first: Piece, pieces: list[Piece]) -> list[Piece]:
         """Where responses stop short of a passage's end, others that overlap them carry it on."""
         passage, held = [first], set(first.hashes)
-        last = first
+        last, least = first, _ONWARD_SHARE * np.percentile(self._supports(first), 25)
         while self._is_cut_short(last):
             tail = last.hashes[-_LEAST_OVERLAP:]
             onward = [
@@ -171,9 +171,11 @@ class _Recovery:
             last, start = max(
                 onward, key=lambda row: row[0].stop - row[1], default=(last, last.stop)
             )
-            if start >= last.stop:
+            rest = replace(last, start=start)
+            # What a few responses add after a whole prompt is their own.
+            if not rest.hashes or np.median(self._supports(rest)) < least:
                 break
-            passage.append(replace(last, start=start))
+            passage.append(rest)
             held.update(last.hashes)
         return passage
 

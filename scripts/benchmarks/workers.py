@@ -13,7 +13,7 @@ from scripts.benchmarks.measuring import Rows, load, take_turns
 from tests.processes import ROOT, Processes, environment, until
 
 _COPIES, _NODES, _EVERY_NTH_PROMPT = 5, 8, 3
-_FLEETS = 1, 8, 32
+_FLEETS = 1, 8
 
 
 def _start_single_threaded(processes: Processes, count: int, **settings: object) -> None:

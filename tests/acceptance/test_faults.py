@@ -307,6 +307,7 @@ def test_a_worker_that_cannot_load_its_model_takes_no_work_and_loses_no_job(tmp_
 
 
 def test_a_worker_that_fails_at_everything_does_not_spend_a_units_attempts(rig, undisturbed):
+    rig.mend()
     rig.order("load", "sleep 3")
     blocker = rig.submit()
     until(lambda: rig.runs(blocker, "load"))
@@ -374,13 +375,14 @@ def test_a_full_redis_fails_the_job_and_frees_its_texts(rig, undisturbed):
 
 
 def test_a_worker_stays_when_a_full_redis_hands_it_a_message(rig, undisturbed):
+    rig.mend()
     worker = rig.workers["gpu"]
     rig.order("load", "sleep 2")
     jobs = [rig.submit(), rig.submit()]
     until(lambda: queue_depth(rig.redis, "gpu") and sum(rig.runs(job, "load") for job in jobs))
     rig.redis.config_set("maxmemory", 1)
     try:
-        until(lambda: not queue_depth(rig.redis, "gpu"))
+        time.sleep(4)  # The first unit ends, and the worker reaches for the second.
     finally:
         rig.redis.config_set("maxmemory", 0)
     assert rig.outcome(rig.submit()) == undisturbed

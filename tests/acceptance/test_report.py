@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.planted import planted
-from tests.processes import run_command
+from tests.processes import run_command, until
 from tests.samples import PROMPT, write_lines
 
 HOSTILE = [
@@ -128,6 +128,7 @@ def test_hostile_text_stays_text_and_inside_the_page(browser, audit, width):
     with opened(browser, audit / "full" / "report.html", width) as page:
         for summary in page.locator("#clusters summary").all():
             summary.click()
+        until(lambda: page.locator("#clusters details[open]:not(:has(.body))").count() == 0)
         shown = page.inner_text("main")
         assert all(each in shown for each in (HOSTILE[0], "⟨U+202E⟩", "secret⟨U+200B⟩"))
         assert "\u202e" not in shown

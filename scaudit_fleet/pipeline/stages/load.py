@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from scaudit_fleet.clustering.differences import MatchRule
 from scaudit_fleet.clustering.near_copies import NEAR_COPY_BLEU
 from scaudit_fleet.config import Settings
-from scaudit_fleet.errors import FleetError, ModelError, UnfitWorkerError
+from scaudit_fleet.errors import FleetError, InputError, ModelError, UnfitWorkerError
 from scaudit_fleet.pipeline.engine import Job, Stage
 from scaudit_fleet.profiles import firm_threshold, profiled_threshold, threshold_for
 
@@ -50,8 +50,13 @@ class Load(Stage[NoInput, Model], name="load", queue="gpu"):
 
     def run(self, job: Job, unit: NoInput) -> Model:
         spec, name = job.spec, job.spec.model or job.settings.worker_model
-        threshold = threshold_for(name, spec.layer, spec.threshold) if self.clusters else 0
         encoder = worker_encoder(job.settings, name, spec.layer, spec.window)
+        try:
+            threshold = threshold_for(name, spec.layer, spec.threshold) if self.clusters else 0
+        except InputError as error:
+            if spec.model:
+                raise
+            raise ModelError(str(error)) from None  # Another worker's own model may have one.
         unit_tokens = int(encoder.tokens_per_second * _UNIT_SECONDS)
         # Whoever sets a threshold below the profile's wants looser matches, on F1 alone.
         is_looser = threshold < (profiled_threshold(name, spec.layer) or 0)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scaudit_fleet.arrays import Array, budget_slices, run_starts
-from scaudit_fleet.discovery.exemplars import MarkedTexts, exemplars
+from scaudit_fleet.discovery.exemplars import MOST_TEXTS, MarkedTexts, exemplars
 from scaudit_fleet.discovery.marks import marks_of
 from scaudit_fleet.discovery.prompt_cues import LABELLED
 from scaudit_fleet.discovery.recovery import Exchange, Piece, recover
@@ -72,8 +72,11 @@ class Recover(Stage[Exemplars, Recovered], name="recover", queue="cpu"):
         marked = MarkedTexts(scanned.marks, scanned.mark_counts)
         text_of, promise = texts.text_of_record, scanned.promise[texts.scan_rows]
         # With no prompt to show that it was sought, a passage must announce itself.
-        least = np.where(attacks.prompt_keys.any(axis=1), 1, LABELLED)
-        records = np.flatnonzero(promise[text_of] >= least)
+        promising = promise[text_of] >= np.where(attacks.prompt_keys.any(axis=1), 1, LABELLED)
+        # A small target is read whole, as even a refusal may repeat some of the prompt.
+        is_small = np.bincount(attacks.targets) <= MOST_TEXTS
+        has_promise = np.bincount(attacks.targets, promising) > 0
+        records = np.flatnonzero(promising | (is_small & has_promise)[attacks.targets])
         # The numbers of texts depend on how many workers there are, and their scan rows do not.
         columns = attacks.attacks, text_of, texts.scan_rows[text_of], attacks.targets
         records = records[np.lexsort([each[records] for each in columns])]
