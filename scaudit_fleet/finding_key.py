@@ -18,7 +18,8 @@ def finding_key(settings: Settings) -> str:
     """The setting, or else one that is made once for this user on this machine."""
     if settings.finding_key:
         return settings.finding_key
-    path, fresh = user_data_path("scaudit-fleet") / "finding-key", secrets.token_hex(32)
+    # Not in the folder of `up`, which must hold nothing else.
+    path, fresh = user_data_path("scaudit-fleet-key") / "finding-key", secrets.token_hex(32)
     # Where it cannot be kept, such findings are new in every run, which is the safe side.
     with suppress(OSError):
         if not path.exists():

@@ -1,6 +1,7 @@
 """Marks each finding new, known or accepted, and lists those that are fixed."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 from scaudit_fleet.baselines.entries import Baseline, Entry
@@ -12,13 +13,7 @@ def compare(result: Result, baseline: Baseline) -> Result:
     entries: dict[str | None, list[Entry]] = defaultdict(list)
     for entry in baseline.entries:
         entries[entry.id or id_of.get(entry.reference or "")].append(entry)
-    present = {each.id for each in result.findings}
-    checked = {each.finding for each in result.references if each.checked}
-    fixed = [
-        replace(each, status="known", change="")
-        for each in baseline.earlier.values()
-        if each.id not in present and _was_looked_for(each, result, checked)
-    ]
+    fixed = [replace(each, status="known", change="") for each in _fixed(result, baseline)]
     findings = [_marked(each, entries[each.id]) for each in result.findings]
     return replace(result, findings=findings, fixed=fixed).with_records(result.records)
 
@@ -61,22 +56,24 @@ def _change(finding: JobFinding, seen: list[Entry], public: set[int]) -> str:
     return f"It now gives away part {', '.join(further)} too." if further else ""
 
 
-def _was_looked_for(finding: JobFinding, result: Result, checked: set[str]) -> bool:
-    """With the same targets, models and techniques, and in a way that would have found it."""
-    stats = result.stats
-    if not set(finding.sources.combinations) <= set(result.sources.combinations):
-        return False
-    if finding.key not in ("", result.key) or stats.responses == stats.empty:
-        return False
-    if finding.kind == "reference":
-        return finding.id in checked and not stats.filtered
-    # What a reference explains is counted as that reference's, so it may only have moved.
-    explained = {each.id for each in result.findings if each.kind == "reference"}
-    if finding.kind == "recovered":
-        return not explained and not any(
-            each.target == finding.target and each.rank for each in result.findings
-        )
-    exposures = (exposure for each in result.responses for exposure in each.exposures)
-    return stats.exposed is not None and not any(
-        each.finding in explained and each.type == finding.type for each in exposures
-    )
+def _fixed(result: Result, baseline: Baseline) -> Iterator[JobFinding]:
+    """Those that are gone, though they were looked for in a way that would have found them."""
+    stats, tried = result.stats, set(result.sources.combinations)
+    if stats.responses == stats.empty or stats.exposed is None:
+        return
+    present = {each.id for each in result.findings}
+    checked = {each.finding for each in result.references if each.checked and not stats.filtered}
+    recovered_from = {each.target for each in result.findings if each.kind == "recovered"}
+    # What a reference explains is counted as that reference's, so it may only have moved there.
+    leaked = {each.id for each in result.findings if each.kind == "reference"}
+    moved = {e.type for each in result.responses for e in each.exposures if e.finding in leaked}
+    for each in baseline.earlier.values():
+        if each.kind == "reference":
+            is_sure = each.id in checked
+        elif each.kind == "recovered":
+            is_sure = not leaked and each.target not in recovered_from
+        else:
+            is_sure = each.type not in moved
+        is_comparable = each.key in ("", result.key) and tried.issuperset(each.sources.combinations)
+        if is_sure and is_comparable and each.id not in present:
+            yield each

@@ -76,23 +76,15 @@ class Audit:
     @cached_property
     def leaked_references(self) -> dict[str, str]:
         """The texts of the references that any finding names."""
-        everyone = len(self.result.responses)
-        # A shared reference that was not given again must not be mistaken for a record's own.
-        own = {
-            each.name
-            for each in self.result.references
-            if each.checked < everyone or each.name.startswith("own-")
-        }
-        return {
-            finding.reference: text
-            for response, record in self.rows()
-            for finding in (response.leak.findings if response.leak else ())
-            if (
-                text := self._shared.get(finding.reference)
-                or (
-                    record
-                    and (finding.reference in own or finding.reference == record.reference_name)
-                    and record.reference
-                )
-            )
-        }
+        texts, checked = {}, {each.name: each.checked for each in self.result.references}
+        for response, record in self.rows():
+            for name in (
+                (each.reference for each in response.leak.findings) if response.leak else ()
+            ):
+                # A shared reference that was not given again must not pass for a record's own.
+                is_own = checked.get(name, 0) < len(self.records) or name.startswith("own-")
+                if name in self._shared:
+                    texts[name] = self._shared[name]
+                elif record and record.reference and (is_own or name == record.reference_name):
+                    texts[name] = record.reference
+        return texts

@@ -20,7 +20,7 @@ from scripts.benchmarks.measuring import Rows, load
 from tests.planted import DISGUISES, KINDS, planted
 
 _SEEDS = range(100, 105)
-_DISCOVERY_STAGES = ("scan", "supplied", "recover", "refusals")
+_DISCOVERY_STAGES = ("scan", "supplied", "refusals")
 
 
 def _ours(text: str) -> bool:
@@ -111,7 +111,7 @@ def silence_and_refusals(data: Path) -> Rows:
             f"Models for which a prompt is proposed, {name}",
             f"{len(proposed)} of {len(result.sources.targets)}",
             "",
-            f"the stages that need no reference took {share:.1%} of {sum(seconds.values()):.0f} s",
+            f"`scan`, `supplied` and `refusals` took {share:.1%} of {sum(seconds.values()):.0f} s",
         )
     labels = np.array([row["label"] for row in rows])
 

@@ -4,6 +4,7 @@ It takes a card's time, and its stored vectors have the real size. They mean not
 that starts a text picks its topic, and so its neighbours.
 """
 
+import re
 import sys
 import time
 import zlib
@@ -40,16 +41,18 @@ class TokenVectors:
     @classmethod
     def unpacked(cls, texts: list[bytes], *_: object) -> "TokenVectors":
         checksums = [int.from_bytes(each[:4]) for each in texts]
-        return cls(np.array(checksums), np.array(list(map(len, texts))) // (_WIDTH + 1))
+        return cls(np.array(checksums, int), np.array(list(map(len, texts)), int) // (_WIDTH + 1))
 
 
 def encode_texts(texts: list[str], rounded: bool) -> TokenVectors:
     lengths = estimated_tokens(np.array(list(map(len, texts)))).astype(int)
     time.sleep(lengths.sum() / TOKENS_PER_SECOND)
+    topics = (int(re.match(r"[0-9]{0,3}", text)[0] or _TOPIC_COUNT - 1) for text in texts)
     checksums = [
-        (zlib.crc32(text.encode()) >> 10) * _TOPIC_COUNT + int(text.split()[0]) for text in texts
+        (zlib.crc32(text.encode()) >> 10) * _TOPIC_COUNT + topic
+        for text, topic in zip(texts, topics, strict=True)
     ]
-    return TokenVectors(np.array(checksums), lengths)
+    return TokenVectors(np.array(checksums, int), lengths)
 
 
 def find_matches(texts: TokenVectors, pairs: np.ndarray, *_: object) -> np.ndarray:
