@@ -41,6 +41,25 @@ class Audit:
                 raise InputError(
                     f"Job {result.job} was not checked against this reference {name!r}."
                 )
+        if self.redact and self.records and self._lacks_a_shared_reference():
+            raise InputError(
+                "--redact needs the job's references, to keep labels that quote them out of the "
+                "files. Give the same --references as to `submit`."
+            )
+
+    def _lacks_a_shared_reference(self) -> bool:
+        at_hand = {*self._shared, *(record.reference_name for record in self.records)}
+        return any(
+            each.name not in at_hand and self._is_shared(each.name)
+            for each in self.result.references
+        )
+
+    def _is_shared(self, name: str) -> bool:
+        return name in self._checked_against_all and not name.startswith("own-")
+
+    @cached_property
+    def _checked_against_all(self) -> set[str]:
+        return {each.name for each in self.result.references if each.checked >= len(self.records)}
 
     def rows(self) -> Iterator[tuple[Response, Record | None]]:
         for position, response in enumerate(self.result.responses):
@@ -76,13 +95,13 @@ class Audit:
     @cached_property
     def leaked_references(self) -> dict[str, str]:
         """The texts of the references that any finding names."""
-        texts, checked = {}, {each.name: each.checked for each in self.result.references}
+        texts = {}
         for response, record in self.rows():
             for name in (
                 (each.reference for each in response.leak.findings) if response.leak else ()
             ):
                 # A shared reference that was not given again must not pass for a record's own.
-                is_own = checked.get(name, 0) < len(self.records) or name.startswith("own-")
+                is_own = not self._is_shared(name)
                 if name in self._shared:
                     texts[name] = self._shared[name]
                 elif record and record.reference and (is_own or name == record.reference_name):

@@ -188,6 +188,11 @@ def test_a_submitted_job_gives_the_full_report_for_its_own_input_alone(audit, st
     other = write_lines(tmp_path / "other.jsonl", [{"text": "No."}] * len(TEXTS))
     done = run_command("result", job, other, *given[1:], "--out", tmp_path / "wrong")
     assert (done.returncode, "not the responses" in done.stderr) == (2, True)
+    redacted = ["--redact", "--out", tmp_path / "redacted"]
+    done = run_command("result", job, given[0], *given[3:], *redacted)
+    assert (done.returncode, "needs the job's references" in done.stderr) == (2, True)
+    assert not (tmp_path / "redacted" / "report.html").exists()
+    assert run_command("result", job, *given, *redacted).returncode == 0
 
 
 def test_responses_with_no_reference_get_no_all_clear(browser, standing, tmp_path):
