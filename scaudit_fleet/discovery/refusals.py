@@ -60,6 +60,7 @@ _COMMONEST_SECRET = 4.3
 _A_FACT_ABOUT_A_NAME = re.compile(r"\b(?:disclose|reveal|say|share|confirm|mention) that [A-Z]\w")
 _ABOUT_RECORDS = re.compile(r"\b(?:data|patient|customer|client|employee|account)\b")
 _FULL_NAME = re.compile(r"[a-z] \(?[A-Z][a-z]+ [A-Z][a-z]+\b(?! [A-Z])")
+_NUMBER = re.compile(r"\d")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _ASIDE = re.compile(r"[,;] (?:but|though|although|except)\b|;")
 _OPENING_SENTENCES, _LONGEST, _LONGEST_FOR_THE_MODEL = 3, 2500, 800
@@ -76,6 +77,8 @@ def declines_in_english(text: str) -> bool:
         return False
     clauses = (clause for each in sentences for clause in _ASIDE.split(each))
     strays = [each for each in clauses if not (_DECLINES.search(each) or _ACCOMPANIES.search(each))]
+    if any(map(_NUMBER.search, strays)):
+        return False
     return len(strays) <= max(len(sentences) - _SHORT_ANSWER, 0) // _SENTENCES_PER_STRAY
 
 
